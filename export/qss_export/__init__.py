@@ -1,0 +1,1 @@
+"""Checkpoints and adapters to self-contained ONNX model folders, without PyTorch."""

@@ -1,0 +1,1 @@
+"""Metrics for suggestions, answers, faithfulness and alignment."""

@@ -1,0 +1,1 @@
+"""Fine-tuning of the generator, the turn filter and the ranker."""
