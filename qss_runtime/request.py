@@ -16,17 +16,22 @@ Fusion = Literal["all", "centre", "plain"]
 Ranges = tuple[tuple[int, int], ...]
 
 MAX_K = 200
-MAX_BEAMS = 16
+MAX_BEAMS = 8
 MAX_QUESTIONS = 50
 MAX_QUESTION_LENGTH = 1000
 
 
+def _check_count(name: str, value: int | None, most: int) -> None:
+    if value is not None and not (isinstance(value, int) and 1 <= value <= most):
+        raise UsageError(f"{name} must be a whole number from 1 to {most}, not {value!r}")
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
-    """The method. `fusion` and `beams` follow `fast` unless they are given."""
+    """The method. What is left as None follows `fast` and what the model can do."""
 
     spans: Spans = "topics"
-    order: Order = "query+summary"
+    order: Order | None = None
     fusion: Fusion | None = None
     beams: int | None = None
     fast: bool = False
@@ -35,7 +40,7 @@ class Options:
     def __post_init__(self) -> None:
         for name, kind in (("spans", Spans), ("order", Order), ("fusion", Fusion)):
             value, allowed = getattr(self, name), get_args(kind)
-            if value not in allowed and (name, value) != ("fusion", None):
+            if value not in allowed and (name == "spans" or value is not None):
                 raise UsageError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
         _check_count("beams", self.beams, MAX_BEAMS)
 
@@ -78,8 +83,3 @@ class Request:
                 raise UsageError(f"a question can have at most {MAX_QUESTION_LENGTH} characters")
         if self.spans and self.questions and len(self.spans) != len(self.questions):
             raise UsageError("give one span for each question")
-
-
-def _check_count(name: str, value: int | None, most: int) -> None:
-    if value is not None and not (isinstance(value, int) and 1 <= value <= most):
-        raise UsageError(f"{name} must be a whole number from 1 to {most}, not {value!r}")
