@@ -24,7 +24,7 @@ Examples:
 def _parse_names(
     _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
 ) -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for value in values:
         old, _, new = (part.strip() for part in value.partition("="))
         if not old or not new:

@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from qss_runtime.render.escape import for_terminal
 from qss_runtime.render.wording import clock, count
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -26,7 +27,7 @@ def environment() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    templates.filters.update(clock=clock, count=count)
+    templates.filters.update(clock=clock, count=count, plain=for_terminal)
     return templates
 
 
