@@ -28,7 +28,7 @@ _CAPITALISED_BEFORE_NAME = _words("Rep Gen Col Maj Sec St Mt Ft Fr")
 _BEFORE_NUMBER = _words(
     "no nos art sec fig vol p pp para ch cl ref ext est jan feb mar apr jun jul aug sep sept oct nov dec"
 )
-_MAY_END = _words("etc inc ltd co corp jr sr dept ave rd al")
+_MAY_END = _words("inc ltd co corp jr sr dept ave rd al")
 _STARTERS = _words(
     "A After Also And Are As At But Can Could Did Do Does For Has Have He How However I If In Is It Its Let "
     "Many My No Now Okay Our Please She So Some Thank That The Their Then There These They This Those We "
@@ -65,6 +65,8 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     lower = word.lower()
     if lower in _BEFORE_NAME or word in _CAPITALISED_BEFORE_NAME:
         return following in _STARTERS and word in ("St", "Dr") and not after[2]  # a street
+    if lower == "etc":
+        return not following[:1].islower()
     if lower in _BEFORE_NUMBER:
         return not following[:1].isdigit()
     if lower in _MAY_END or _DOTTED.fullmatch(word) or (len(word) == 1 and word.isupper()):
