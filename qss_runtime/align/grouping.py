@@ -1,0 +1,63 @@
+"""Joining a passage that got no answer of its own to the question that it is part of."""
+
+from collections.abc import Iterator, Sequence
+
+from qss_runtime.align.answers import Answer
+from qss_runtime.align.questions import Question
+from qss_runtime.align.similarity import Index
+
+
+def group_questions(
+    questions: Sequence[Question], answers: Sequence[Sequence[Answer]], least: float, index: Index
+) -> list[range]:
+    """Runs of passages, with at most one answered passage in each. `answers` has a list for each passage.
+
+    An official often covers two questions on one subject in a single answer. So an answered question takes
+    in its neighbours for as long as they are on its topic and have a similarity of `least`.
+    """
+    answered = [position for position, own in enumerate(answers) if own]
+    claims: dict[int, tuple[float, int]] = {}
+    if 0 < len(answered) < len(questions):
+        exchanges = [
+            index.of([row for part in (questions[position], *answers[position]) for row in part.rows])
+            for position in answered
+        ]
+        scores = index.compare(exchanges, [index.of(question.rows) for question in questions])
+        for position, similarities in zip(answered, scores, strict=True):
+            for step in (-1, 1):
+                strength = 1.0
+                for neighbour, is_tight in _neighbours(questions, answers, position, step):
+                    if not is_tight:
+                        strength = min(strength, similarities[neighbour])
+                    if strength < least:
+                        break
+                    claims[neighbour] = max(claims.get(neighbour, (0, 0)), (strength, position))
+
+    spans = {position: range(position, position + 1) for position in answered}
+    for neighbour, (_, position) in claims.items():
+        spans[position] = range(
+            min(spans[position].start, neighbour), max(spans[position].stop, neighbour + 1)
+        )
+    covered = {position for span in spans.values() for position in span}
+    rest: list[range] = []
+    for position, question in enumerate(questions):
+        if position in covered:
+            continue
+        if question.tie == "follow-up" and rest and rest[-1].stop == position:
+            rest[-1] = range(rest[-1].start, position + 1)
+        else:
+            rest.append(range(position, position + 1))
+    return sorted([*spans.values(), *rest], key=lambda span: span.start)
+
+
+def _neighbours(
+    questions: Sequence[Question], answers: Sequence[Sequence[Answer]], position: int, step: int
+) -> Iterator[tuple[int, bool]]:
+    """Unanswered passages on one side, up to a change of topic, and whether each is tied as a follow-up."""
+    while 0 <= position + step < len(questions):
+        tie = questions[max(position, position + step)].tie
+        position += step
+        if tie == "new topic" or answers[position]:
+            return
+        if not questions[position].is_remark:
+            yield position, tie == "follow-up"

@@ -1,0 +1,125 @@
+"""Minutes as rows, one for each sentence: reading and checking them."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from qss_runtime import read
+from qss_runtime.errors import InputError
+from qss_runtime.sentences import sentence_spans
+from qss_runtime.turns import Turn
+
+Row: TypeAlias = dict[str, Any]
+Minutes: TypeAlias = Path | str | bytes | Sequence[Mapping[str, Any]]
+"""A `str` is always text and a `Path` is always a file."""
+Side: TypeAlias = Literal["Q", "A", "O"]
+
+MAX_ROWS = 500_000
+
+_SPEAKER_KEYS = ("SpeakerPosition", "SpeakerName", "Speaker")
+_DAY_KEYS = ("Date", "Year", "Month", "Day")
+_ROW_KEY = re.compile(r'"(?:Utterance|QorA|QAID|QuestionerID|SpeakerName|SpeakerPosition)"\s*:')
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """What a row says. `side` and `questioner` are None where it is silent."""
+
+    text: str
+    speaker: str | None
+    day: tuple[str, ...]
+    side: Side | None
+    questioner: str | int | None
+
+
+def read_rows(minutes: Minutes) -> list[Row]:
+    """Copies of the rows of a JSON array, or a row for each sentence of a transcript."""
+    if isinstance(minutes, Path):
+        minutes = _read_file(minutes)
+    if isinstance(minutes, str | bytes):
+        if len(minutes) > read.MAX_BYTES:
+            raise InputError(f"larger than {read.MAX_BYTES // 2**20} MiB: align one day at a time")
+        minutes = _parse(minutes)
+    if not isinstance(minutes, Sequence):
+        raise InputError(f"expected an array of rows, not {type(minutes).__name__}")
+    if not minutes:
+        raise InputError("holds no rows or speech")
+    if len(minutes) > MAX_ROWS:
+        raise InputError(f"more than {MAX_ROWS:,} sentences: align one day at a time")
+    for number, row in enumerate(minutes, 1):
+        if not isinstance(row, Mapping):
+            raise InputError(f'row {number}: expected an object with "Utterance", not {_show(row)}')
+    return [dict(row) for row in minutes]
+
+
+def read_lines(rows: Sequence[Row]) -> list[Line]:
+    """Check every row. An error counts rows from 1."""
+    return [_line(row, number) for number, row in enumerate(rows, 1)]
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(read.MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error
+
+
+def _parse(data: str | bytes) -> Any:
+    try:
+        text = data.removeprefix("\ufeff") if isinstance(data, str) else read.decode(data)
+    except InputError:
+        text = ""  # not text, but the readers may know it: a Word file, say
+    if text.lstrip().startswith(("[", "{")) and (_ROW_KEY.search(text) or "".join(text.split()) == "[]"):
+        try:
+            return json.loads(text)
+        except RecursionError as error:
+            raise InputError("the JSON is nested too deeply") from error
+        except ValueError as error:
+            raise InputError(f"not a valid JSON array of rows: {error}") from error
+    return _split(read.read_text(data) if isinstance(data, str) else read.read_bytes(data))
+
+
+def _split(turns: Sequence[Turn]) -> list[Row]:
+    return [
+        {"Speaker": turn.speaker, "Utterance": turn.text[start:end]}
+        for turn in turns
+        for start, end in sentence_spans(turn.text)
+    ]
+
+
+def _line(row: Row, number: int) -> Line:
+    def require(key: str, is_valid: bool, expected: str) -> None:
+        if not is_valid:
+            found = f"is {_show(row[key])}" if key in row else "is missing"
+            raise InputError(f'row {number}: "{key}" {found}; it must be {expected}')
+
+    side, questioner, label = row.get("QorA"), row.get("QuestionerID"), row.get("QAID")
+    require("Utterance", isinstance(row.get("Utterance"), str), "text")
+    require("QorA", side in ("Q", "A", "O", "", None), '"Q", "A" or "O"')
+    require("QuestionerID", questioner is None or type(questioner) in (str, int), "text or a whole number")
+    require("QAID", label is None or (type(label) is int and label >= -1), "a whole number, -1 or more")
+    for key in _SPEAKER_KEYS:
+        require(key, isinstance(row.get(key), str | None), "text or null")
+    return Line(
+        text=row["Utterance"],
+        speaker=_speaker(row),
+        day=tuple(str(row[key]) for key in _DAY_KEYS if row.get(key) is not None),
+        side=side or None,
+        questioner=None if questioner == "" else questioner,
+    )
+
+
+def _speaker(row: Row) -> str | None:
+    """Post and name, each once."""
+    parts = dict.fromkeys((row.get(key) or "").strip() for key in _SPEAKER_KEYS)
+    return " ".join(part for part in parts if sum(part in other for other in parts) == 1) or None
+
+
+def _show(value: object) -> str:
+    if isinstance(value, list | dict):
+        return "an array" if isinstance(value, list) else "an object"
+    return json.dumps(value, ensure_ascii=False, default=repr)[:40]
