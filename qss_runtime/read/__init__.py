@@ -1,6 +1,5 @@
-"""Turning the files that people have into turns."""
+"""The files that people have, as turns. A format is known by its content, never by its extension."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,55 +7,124 @@ from pathlib import Path
 from typing import BinaryIO
 
 from qss_runtime.errors import InputError
+from qss_runtime.read import limits
+from qss_runtime.read.captions import has_cues, read_captions
+from qss_runtime.read.characters import decode, printable, refuse_binary, refuse_media
+from qss_runtime.read.json_files import json_start, read_json
+from qss_runtime.read.language import check_summarisable
+from qss_runtime.read.limits import MAX_BYTES
+from qss_runtime.read.plain import read_plain
+from qss_runtime.read.tables import find_header, read_table
 from qss_runtime.turns import Document, Turn
 
-MAX_BYTES = 64 * 2**20
-_LINE = re.compile(r"(?:\[(\d+):(\d\d):(\d\d)\] )?(?:([^:：]{1,40})(?:: |：))?(.*)")
+__all__ = [
+    "MAX_BYTES",
+    "check_summarisable",
+    "decode",
+    "read_bytes",
+    "read_document",
+    "read_path",
+    "read_stream",
+    "read_text",
+    "rename",
+]
+
+_HTML = re.compile(
+    r"\s*(?:<\?xml[^>]{0,200}>\s*)?(?:<!--.{0,2000}?-->\s*){0,3}"
+    r"<(?:!doctype html|(?:html|head|body|meta|title|div|p|h[12]|table|article|section|main|pre|dl|ul|cite)[\s>])",
+    re.IGNORECASE | re.DOTALL,
+)
+_UNREAD = re.compile(r"\s*(?:(?P<RTF>\{\\rtf)|(?P<SVG><svg\s)|(?P<XML><\?xml\s|<tt\s))")
+_FENCED = re.compile(r"\s*```[\w-]* *\r?\n")
 
 
-def decode(data: bytes) -> str:
-    return data.decode("utf-8-sig", "replace")
-
-
-def read_text(text: str) -> list[Turn]:
-    if text.lstrip().startswith("{"):
-        return [Turn(row["speaker"], row["content"]) for row in json.loads(text)["meeting_transcripts"]]
-    turns = []
-    for line in text.splitlines():
-        if line.strip() and (match := _LINE.match(line.strip())):
-            start = int(match[1]) * 3600.0 + int(match[2]) * 60 + int(match[3]) if match[1] else None
-            turns.append(Turn(match[4], match[5], start))
-    if len(turns) > 1 and turns[0].speaker is None and turns[1].speaker:
-        del turns[0]
-    return turns
-
-
-def read_bytes(data: bytes) -> list[Turn]:
-    return read_text(decode(data))
-
-
-def read_stream(stream: BinaryIO) -> list[Turn]:
-    return read_bytes(stream.read(MAX_BYTES + 1))
+def read_document(document: Document) -> list[Turn]:
+    """Read text or a file. Turns that the caller made are held to the same limits."""
+    if isinstance(document, str):
+        return read_text(document)
+    if isinstance(document, Path):
+        return read_path(document)
+    if not isinstance(document, Sequence) or not all(isinstance(turn, Turn) for turn in document):
+        raise InputError("a document must be a str of text, a Path or a list of Turn")
+    return list(limits.bounded(document))
 
 
 def read_path(path: Path) -> list[Turn]:
     try:
+        if path.is_dir():
+            raise InputError("a folder, not a file; name the files in it")
         with path.open("rb") as file:
             return read_stream(file)
+    except FileNotFoundError as error:
+        raise InputError("no such file") from error
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from error
+        raise InputError(f"cannot be read: {error.strerror or error}") from error
 
 
-def read_document(document: Document) -> list[Turn]:
-    if isinstance(document, str):
-        return read_text(document)
-    return read_path(document) if isinstance(document, Path) else list(document)
+def read_stream(stream: BinaryIO) -> list[Turn]:
+    """Read to the end of the stream, or to just past the size limit."""
+    blocks = []
+    size = 0
+    while size <= MAX_BYTES and (block := stream.read(1 << 20)):
+        blocks.append(block)
+        size += len(block)
+    data = b"".join(blocks)
+    blocks.clear()
+    return read_bytes(data)
+
+
+def read_bytes(data: bytes) -> list[Turn]:
+    is_zip, is_pdf = (
+        data.startswith(b"PK\x03\x04"),
+        data[:1024].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"%PDF-"),
+    )
+    if not is_zip and not is_pdf:
+        refuse_media(data)
+    limits.check(len(data), MAX_BYTES, "bytes")
+    if is_zip:
+        from qss_runtime.read.markup import docx_text
+
+        return _read_lines(docx_text(data))
+    if is_pdf:
+        from qss_runtime.read.pdf import pdf_text
+
+        return _read_lines(pdf_text(data))
+    return read_text(decode(data))
+
+
+def read_text(text: str) -> list[Turn]:
+    limits.check(len(text), MAX_BYTES, "characters")
+    refuse_binary(text)
+    text = text.removeprefix("\ufeff")
+    if fence := _FENCED.match(text):
+        text = text[fence.end() :].rstrip().removesuffix("```")
+    if (start := json_start(text)) is not None:
+        return list(limits.bounded(read_json(text, start)))
+    if _HTML.match(text):
+        from qss_runtime.read.markup import html_text
+
+        text = html_text(text)
+    elif unread := _UNREAD.match(text):
+        raise InputError(f"{unread.lastgroup} files cannot be read; save it as text, WebVTT, DOCX or PDF")
+    return _read_lines(text)
+
+
+def _read_lines(text: str) -> list[Turn]:
+    limits.check(len(text), limits.MAX_CHARACTERS, "characters")
+    text = printable(text)
+    if has_cues(text):
+        return read_captions(text)
+    if header := find_header(text):
+        return read_table(text, header)
+    return read_plain(text)
 
 
 def rename(turns: Sequence[Turn], names: Mapping[str, str]) -> list[Turn]:
-    return [replace(turn, speaker=names[turn.speaker]) if turn.speaker in names else turn for turn in turns]
+    """Give speakers other names, as in `{"SPEAKER_11": "Chair"}`. Letter case does not matter."""
+    folded = {printable(old).strip().casefold(): new for old, new in names.items()}
 
+    def renamed(turn: Turn) -> Turn:
+        name = turn.speaker and (names.get(turn.speaker) or folded.get(turn.speaker.casefold()))
+        return replace(turn, speaker=printable(name).strip()) if name else turn
 
-def check_summarisable(turns: Sequence[Turn]) -> None:
-    if sum(len(turn.text.split()) for turn in turns) < 30:
-        raise InputError("too little text to summarise")
+    return [renamed(turn) for turn in turns]
