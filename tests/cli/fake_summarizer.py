@@ -22,7 +22,7 @@ def meeting(subject="roof", turns=12):
     roles = ["Chair", "Treasurer", "Clerk"]
     return "".join(
         f"[00:{index // 6:02}:{index % 6}0] {roles[index % 3]}: We have looked at the {subject} again and this "
-        f"is point {index}. I think that it should be put to the committee before the end of the year.\n"
+        f"is point {index}. I think it should go to the committee before the end of the year.\n"
         for index in range(turns)
     )
 

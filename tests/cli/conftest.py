@@ -1,0 +1,1 @@
+from cli.fixtures import fake, run  # noqa: F401
