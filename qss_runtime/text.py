@@ -17,8 +17,12 @@ OPENINGS = {
     "query|summary": "Query:",
     "topic": "Topic:",
     "queries": "Questions:",
+    "question": "Ask:",
 }
-"""The words that start the decoder on each task of a multi-task generator. `a|b` is `a` given `b`."""
+"""The words that start the decoder on each task of a multi-task generator. `a|b` is `a` given `b`.
+
+`question` reads a summary in place of a span, and writes its heading and a question that it answers.
+"""
 
 _CLEANING: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(r"\{[a-z ]*\}"), " "),  # {vocalsound}

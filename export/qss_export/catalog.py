@@ -1,0 +1,44 @@
+"""The default model: pinned bases and the adapters that ship in this package."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from qss_runtime.text import OPENINGS
+
+DEFAULT_NAME = "qss-qmsum 1"
+BUILD = 1
+"""Raise this whenever the adapters, the bases or the graphs change, so that caches are built again."""
+
+Role = Literal["generator", "query_generator", "locator", "ranker", "entailment"]
+ADAPTERS = Path(__file__).parent / "adapters"
+
+
+@dataclass(frozen=True)
+class Base:
+    name: str
+    revision: str
+    adapter: Path | None = None
+    openings: dict[str, str] | None = None
+    window: int | None = None
+    positions: int | None = None
+
+
+_BART = ("facebook/bart-large-cnn", "37f520fa929c961707657b28798b30c003dd100b")
+
+DEFAULTS: dict[Role, Base] = {
+    "generator": Base(*_BART, ADAPTERS / "generator.safetensors", openings=OPENINGS),
+    "locator": Base(
+        "FacebookAI/roberta-base",
+        "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+        ADAPTERS / "locator.safetensors",
+        window=256,
+        positions=4096,
+    ),
+    "ranker": Base(
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+        ADAPTERS / "ranker.safetensors",
+    ),
+    "entailment": Base("cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"),
+}

@@ -1,0 +1,95 @@
+"""Transformer layers in each precision. Activations are `[batch, tokens, width]`."""
+
+from math import gcd
+
+import numpy as np
+
+from qss_export.checkpoint import Checkpoint
+from qss_export.graph import Graph, WeightFile
+from qss_export.quantise import Floats, quantise, rotation
+from qss_runtime.model.manifest import Precision, float_type
+
+_MASKED = -60000.0  # finite in float16, so that a row with nothing to see is not NaN
+
+
+class Layers(Graph):
+    """A graph that reads its weights from a checkpoint, by module name."""
+
+    def __init__(self, weights: WeightFile, checkpoint: Checkpoint, precision: Precision) -> None:
+        super().__init__(weights)
+        self.checkpoint = checkpoint
+        self.precision = precision
+        self.float = float_type(precision)
+
+    def floats(self, value: Floats | float) -> str:
+        return self.constant(np.asarray(value, self.float))
+
+    def lookup(self, table: Floats, ids: str, key: str | None = None) -> str:
+        stored = np.float32 if self.precision == "float32" else np.float16
+        rows = self.op("Gather", self.constant(table.astype(stored), key), ids)
+        return rows if stored == self.float else self.cast(rows, self.float)
+
+    def product(self, x: str, weight: Floats, block: int = 128) -> str:
+        """`x @ weight.T`. In int8, `block` features are rotated together, and each row has its own scale."""
+        if self.precision != "int8":
+            return self.exact_product(x, weight)
+        width = weight.shape[1]
+        block = gcd(block, width)
+        if block > 1:
+            x = self.op("Reshape", x, [0, 0, width // block, block])
+            x = self.op("MatMul", x, self.constant(rotation(block), f"rotation{block}"))
+            x = self.op("Reshape", x, [0, 0, width])
+        largest = self.op("ReduceMax", self.op("Abs", x), [-1])
+        scale = self.op("Add", self.op("Mul", largest, self.floats(1 / 127)), self.floats(1e-20))
+        middle = np.uint8(128)
+        middles = self.op("Expand", middle, self.op("Shape", scale))
+        rounded = self.op("QuantizeLinear", x, scale, middles, axis=2, block_size=width)
+        integers, scales = quantise(weight, block)
+        # The bias stays outside: the operator would multiply it by the row's scale too.
+        y = self.op("com.microsoft.MatMulIntegerToFloat", rounded, integers, self.floats(1), scales, middle)
+        return self.op("Mul", y, scale)
+
+    def exact_product(self, x: str, weight: Floats) -> str:
+        return self.op("MatMul", x, self.floats(weight.T))
+
+    def linear(self, x: str, *modules: str) -> list[str]:
+        """Several linear layers of one input, as one product."""
+        weight, bias = (
+            np.concatenate([self.checkpoint[f"{module}.{part}"] for module in modules])
+            for part in ("weight", "bias")
+        )
+        y = self.op("Add", self.product(x, weight), self.floats(bias))
+        return self.ops("Split", len(modules), y, axis=2, num_outputs=len(modules)) if modules[1:] else [y]
+
+    def head(self, x: str, module: str) -> str:
+        """A small output layer, never quantised."""
+        y = self.exact_product(x, self.checkpoint[f"{module}.weight"])
+        return self.op("Add", y, self.floats(self.checkpoint[f"{module}.bias"]))
+
+    def norm(self, x: str, module: str) -> str:
+        return self.op("LayerNormalization", x, *self._affine(module), epsilon=self.checkpoint.epsilon)
+
+    def residual(self, x: str, update: str, module: str, norm: str, block: int) -> str:
+        """`norm(x + module(update))`."""
+        y = self.product(update, self.checkpoint[f"{module}.weight"], block)
+        bias = self.floats(self.checkpoint[f"{module}.bias"])
+        if self.precision == "float16":  # one kernel on a GPU, but slower than its parts on a CPU
+            inputs = (y, x, *self._affine(norm), bias)
+            return self.op("com.microsoft.SkipLayerNormalization", *inputs, epsilon=self.checkpoint.epsilon)
+        return self.norm(self.op("Add", self.op("Add", y, bias), x), norm)
+
+    def feed_forward(self, x: str, up: str, down: str, norm: str) -> str:
+        wide = self.product(x, self.checkpoint[f"{up}.weight"])
+        wide = self.op("com.microsoft.BiasGelu", wide, self.floats(self.checkpoint[f"{up}.bias"]))
+        return self.residual(x, wide, down, norm, block=64)
+
+    def attention(self, q: str, k: str, v: str, heads: int, *, mask: str = "", lengths: str = "") -> str:
+        optional = [mask, "", "", lengths] if lengths else [mask]
+        return self.op("Attention", q, k, v, *optional, q_num_heads=heads, kv_num_heads=heads)
+
+    def mask(self, visible: str) -> str:
+        """What to add to attention scores so that only the visible keys count."""
+        return self.op("Where", visible, self.floats(0), self.floats(_MASKED))
+
+    def _affine(self, module: str) -> list[str]:
+        return [self.floats(self.checkpoint[f"{module}.{part}"]) for part in ("weight", "bias")]

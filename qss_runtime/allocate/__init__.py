@@ -1,0 +1,1 @@
+"""Which part of the document each pair is about."""

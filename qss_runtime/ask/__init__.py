@@ -1,0 +1,1 @@
+"""Answering the user's own question."""

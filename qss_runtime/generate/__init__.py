@@ -1,0 +1,1 @@
+"""Fusion-in-Decoder: encode each chunk of a span alone, then decode over all of them."""
