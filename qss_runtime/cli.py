@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import click
 
-from qss_runtime.command import SETTINGS, check_output, method_options, model_options, reporting_errors
+from qss_runtime.command import SETTINGS, check_output, method_options, model_options, reporting_errors, say
 from qss_runtime.errors import UsageError
 from qss_runtime.render.formats import Format, format_of
 from qss_runtime.request import MAX_K, Device, Options
@@ -109,7 +109,8 @@ def main(
             bool(folders) or target.is_dir() or str(output)[-1] in ("/", os.sep)
         )
         if k is not None and questions:
-            raise UsageError("--ask gives one pair for each question: leave out -k")
+            say("Note: -k is not used, because --ask gives one pair for each question.")
+            k = None
         if files.count("-") > 1:
             raise UsageError("standard input can be read only once")
         if to_folder and (show_turns or "-" in files):

@@ -150,22 +150,19 @@ def model_options(command: Command) -> Command:
 
 def method_options(command: Command) -> Command:
     """Add an option for each field of `Options`."""
-    default = Options()
     return _together(
         click.option("--fast", is_flag=True, help="Trade a little quality for speed."),
         click.option("--raw", is_flag=True, help="Exactly K pairs, unchecked and without evidence."),
         click.option(
             "--spans",
             type=click.Choice(get_args(Spans)),
-            default=default.spans,
+            default=Options().spans,
             show_default=True,
             help="How the document is divided among the pairs.",
         ),
         click.option(
             "--order",
             type=click.Choice(get_args(Order)),
-            default=default.order,
-            show_default=True,
             help="Which is written first. A plus is one pass, a dash is two.",
         ),
         click.option("--fusion", type=click.Choice(get_args(Fusion)), help="How a span's chunks are joined."),

@@ -30,7 +30,7 @@ def show_turns(names: Sequence[str], job: Job, output: Path | None) -> bool:
     def unsummarised(turns: Sequence[Turn], source: str) -> Result:
         return Result(source, device="", model="", pairs=(), transcript=tuple(rename(turns, job.names)))
 
-    results = list(_usable(names, unsummarised))
+    results = list(_usable(names, job, unsummarised))
     if results:
         write_output(output, render(results, job.format, show_turns=True))
     return len(results) == len(names)
@@ -42,7 +42,7 @@ def summarise(names: Sequence[str], job: Job, choice: ModelChoice, output: Path 
     kept: list[Result] = []
     done = 0
     with stopping_at_once():
-        requests = _usable(names, job.request)
+        requests = _usable(names, job, job.request)
         if (first := next(requests, None)) is None:
             return False
         summarizer = choice.open(progress=True)
@@ -58,15 +58,19 @@ def summarise(names: Sequence[str], job: Job, choice: ModelChoice, output: Path 
     return done == len(names)
 
 
-def _usable(names: Sequence[str], prepare: Callable[[Sequence[Turn], str], Item]) -> Iterator[Item]:
+def _usable(names: Sequence[str], job: Job, prepare: Callable[[Sequence[Turn], str], Item]) -> Iterator[Item]:
     """Read each file only when it is wanted, and report those that cannot be used."""
     for name in names:
         try:
-            item = prepare(_read(name), name)
+            turns = _read(name)
+            item = prepare(turns, name)
         except InputError as error:
             say(f"Error: {'standard input' if name == '-' else name}: {error}")
-        else:
-            yield item
+            continue
+        for old, new in job.names.items():
+            if old != new and rename(turns, {old: new}) == turns:
+                say(f"Note: {name} has no speaker called {old}; --show-turns shows the names.")
+        yield item
 
 
 def _read(name: str) -> list[Turn]:

@@ -15,6 +15,7 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.formparsers import MultiPartParser
 
+from qss_runtime import align
 from qss_runtime.errors import UsageError
 from qss_runtime.read import check_summarisable, read_stream, read_text
 from qss_runtime.render import html
@@ -23,7 +24,7 @@ from qss_runtime.serve import answers
 from qss_runtime.serve.gate import Gate
 from qss_runtime.serve.jobs import Jobs
 from qss_runtime.serve.metrics import Metrics
-from qss_runtime.serve.schemas import Answer, Ask, Health, Problem, Suggest, Upload
+from qss_runtime.serve.schemas import ALIGN_BODY, Answer, Ask, Health, Problem, Suggest, Upload
 from qss_runtime.serve.settings import Settings
 from qss_runtime.turns import Turn
 
@@ -88,6 +89,7 @@ def create_app(summarizer: "Summarizer", settings: Settings) -> FastAPI:
     api.post("/v1/suggest", responses=_ANSWER)(service.suggest)
     api.post("/v1/ask", responses=_ANSWER)(service.ask)
     api.post("/v1/upload", responses=_ANSWER)(service.upload)
+    api.post("/v1/align", response_model=list[dict[str, Any]], openapi_extra=ALIGN_BODY)(service.align)
     api.post("/page", include_in_schema=False)(service.page)
     app.include_router(api)
     return app
@@ -98,6 +100,7 @@ class _Service:
         self._jobs = jobs
         self._options = settings.options
         self._readers = anyio.CapacityLimiter(2)
+        self._aligner = anyio.CapacityLimiter(1)
 
     @asynccontextmanager
     async def lifespan(self, _app: FastAPI) -> AsyncIterator[None]:
@@ -128,6 +131,18 @@ class _Service:
         """Suggest questions for a file or, with `questions`, answer those."""
         request, _ = await self._uploaded(form)
         return await self._answer(request, stream=form.stream)
+
+    async def align(self, request: HttpRequest, ignore_count: bool = False) -> Response:
+        """Pair batched questions with their answers: the rows of the minutes, with `QAID` filled in."""
+        if request.headers.get("content-type", "").lower().startswith("multipart/"):
+            raise UsageError("send the minutes as the body itself, not in a form")
+        minutes = await request.body()
+
+        def aligned() -> str:
+            return align.render(align.align(minutes, use_count=not ignore_count), "json")
+
+        rows = await anyio.to_thread.run_sync(aligned, limiter=self._aligner)
+        return Response(rows.encode(errors="replace"), media_type="application/json")
 
     async def page(self, form: UploadForm) -> Response:
         request, turns = await self._uploaded(form)

@@ -15,6 +15,18 @@ K = Annotated[
 Overview = Annotated[bool, Field(description="Also answer questions about the whole meeting.")]
 Stream = Annotated[bool, Field(description="Send progress and each pair as JSON lines, and then the result.")]
 
+_ROW = {"type": "object", "required": ["Utterance"], "properties": {"Utterance": {"type": "string"}}}
+ALIGN_BODY = {
+    "requestBody": {
+        "description": "Any file that qss-align reads.",
+        "required": True,
+        "content": {
+            "application/json": {"schema": {"type": "array", "items": _ROW}},
+            "text/plain": {"schema": {"type": "string"}},
+        },
+    }
+}
+
 
 class _Text(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)

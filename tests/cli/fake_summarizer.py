@@ -21,8 +21,8 @@ CRASH = "[crash here]"
 def meeting(subject="roof", turns=12):
     roles = ["Chair", "Treasurer", "Clerk"]
     return "".join(
-        f"[00:{index // 6:02}:{index % 6}0] {roles[index % 3]}: We have looked at the {subject} again and this "
-        f"is point {index}. I think it should go to the committee before the end of the year.\n"
+        f"[00:{index // 6:02}:{index % 6}0] {roles[index % 3]}: We have looked at the {subject} again "
+        f"and this is point {index}. I think it should go to the committee before the year ends.\n"
         for index in range(turns)
     )
 

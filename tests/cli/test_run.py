@@ -173,6 +173,16 @@ def test_named_files_share_batches(run, fake):
     assert done.stdout.count("Why 1?") == 3
 
 
+def test_an_option_that_changes_nothing_is_pointed_out(run):
+    done = run(
+        "roof.txt", "--rename", "chair=Mayor", "--rename", "Clark=Secretary", "--ask", "Why?", "-k", "3"
+    )
+    assert done.exit_code == 0
+    assert "no speaker called Clark" in done.stderr
+    assert "no speaker called chair" not in done.stderr
+    assert "-k is not used" in done.stderr
+
+
 def test_a_note_is_said_when_the_output_is_not_read(run):
     assert "fills only 12 pairs" in run("roof.txt", "-k", "20", "--format", "json").stderr
 

@@ -34,12 +34,12 @@ def test_the_service_gives_what_the_library_gives(start, tiny_model):
 
 
 def test_an_upload_is_read_like_a_file_and_its_name_stays_out_of_the_headers(client):
-    name = "<b>séance.vtt"
+    name = "<b>conseil général.vtt"
     answer = client.post(
         "/v1/upload", files={"file": (name, TEXT.encode("utf-16"))}, data={"questions": ["A?", "B?"]}
     )
     assert answer.json() == expected(questions=("A?", "B?"), source=name)
-    assert "ance" not in str(answer.headers)
+    assert "conseil" not in str(answer.headers)
 
 
 def test_a_large_upload_never_touches_the_disk(client, monkeypatch):
@@ -62,6 +62,19 @@ def test_pairs_are_streamed_before_the_job_ends(client, fake):
     pairs += [event["pair"] for event in rest if event["event"] == "pair"]
     assert last == {"event": "result", "result": expected(meeting(HOLD))}
     assert pairs == last["result"]["pairs"]
+
+
+def test_alignment_gives_the_commands_rows(client):
+    minutes = (
+        "Member: First, when will the library roof be repaired? Second, will the bus fares rise this year?\n"
+        "Mayor: On the bus fares, they will not rise this year. "
+        "On the library roof, it will be repaired in May.\n"
+    )
+    rows = client.post("/v1/align", content=minutes).json()
+    assert [row["QAID"] for row in rows] == [1, 2, 2, 1]
+    assert client.post("/v1/align", json=[{**row, "QAID": 0} for row in rows]).json() == rows
+    assert "row 1" in client.post("/v1/align", json=[{"Utterance": 3}]).json()["detail"]
+    assert client.post("/v1/align", files={"file": minutes.encode()}).status_code == 422
 
 
 def test_a_stream_that_fails_ends_with_the_cause(client):
