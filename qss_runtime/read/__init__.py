@@ -30,8 +30,8 @@ __all__ = [
 ]
 
 _HTML = re.compile(
-    r"\s*(?:<\?xml[^>]{0,200}>\s*)?(?:<!--.{0,2000}?-->\s*){0,3}"
-    r"<(?:!doctype html|(?:html|head|body|meta|title|div|p|h[12]|table|article|section|main|pre|dl|ul|cite)[\s>])",
+    r"\s*(?:<\?xml[^>]{0,200}>\s*)?(?:<!--.{0,2000}?-->\s*){0,3}<(?:(?P<page>!doctype html|html|head|body)"
+    r"|article|cite|div|dl|h[12]|main|meta|p|pre|section|table|title|ul)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
 _UNREAD = re.compile(r"\s*(?:(?P<RTF>\{\\rtf)|(?P<SVG><svg\s)|(?P<XML><\?xml\s|<tt\s))")
@@ -44,9 +44,10 @@ def read_document(document: Document) -> list[Turn]:
         return read_text(document)
     if isinstance(document, Path):
         return read_path(document)
-    if not isinstance(document, Sequence) or not all(isinstance(turn, Turn) for turn in document):
+    turns = list(document) if isinstance(document, Sequence) else [document]
+    if not all(isinstance(turn, Turn) for turn in turns):
         raise InputError("a document must be a str of text, a Path or a list of Turn")
-    return list(limits.bounded(document))
+    return list(limits.bounded(turns))
 
 
 def read_path(path: Path) -> list[Turn]:
@@ -100,7 +101,8 @@ def read_text(text: str) -> list[Turn]:
         text = text[fence.end() :].rstrip().removesuffix("```")
     if (start := json_start(text)) is not None:
         return list(limits.bounded(read_json(text, start)))
-    if _HTML.match(text):
+    # Markdown may open with a tag, but only HTML also closes with one.
+    if (html := _HTML.match(text)) and (html["page"] or text[-200:].rstrip().endswith(">")):
         from qss_runtime.read.markup import html_text
 
         text = html_text(text)

@@ -1,6 +1,7 @@
 """WebVTT, SRT and other lists of cues.
 
-The caption libraries refuse empty cues, stray blank lines and Teams' short times, all of which real files have.
+Real files have empty cues, stray blank lines and short times such as `0:0:3.5`, so this is laxer than the
+standard.
 """
 
 import re
@@ -19,7 +20,8 @@ from qss_runtime.turns import Turn
 
 _TIME = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,:]\d{1,6})?"
 _TIMING = re.compile(
-    rf"^[ \t]{{0,8}}({_TIME})(?:[ \t]{{0,8}}[-–—]{{1,2}}>[ \t]{{0,8}}|,(?=\d:))({_TIME})(?:[ \t]+[\w-]+:\S+)*[ \t]*$",
+    rf"^[ \t]{{0,8}}({_TIME})(?:[ \t]{{0,8}}[-–—]{{1,2}}>[ \t]{{0,8}}|,(?=\d:))({_TIME})"
+    r"(?:[ \t]++[\w-]++:\S++)*+[ \t]*+$",
     re.MULTILINE,
 )
 _CUE_ID = re.compile(r'\d+|[\da-f-]{20,60}(?:/[\d-]+)?|\d+ "(?P<name>.{1,100})" \(\d+\)', re.IGNORECASE)
@@ -87,7 +89,7 @@ def _cues(text: str) -> Iterator[Turn]:
         ends = max(seconds(end) or 0.0, begins)
         cue_id = ids[index]
         voices = [
-            cue_id["name"] if cue_id else None,
+            (cue_id and cue_id["name"]) or "",
             *_VOICE.split(body),
         ]  # Webex names the speaker in the id.
         for voice, speech in zip(voices[::2], voices[1::2], strict=True):
@@ -95,7 +97,7 @@ def _cues(text: str) -> Iterator[Turn]:
                 line for raw in unescape(_STYLING.sub("", speech)).split("\n") if (line := one_line(raw))
             ]
             if lines:
-                yield Turn(one_line(unescape(voice or "")) or None, "\n".join(lines), begins, ends)
+                yield Turn(one_line(unescape(voice)) or None, "\n".join(lines), begins, ends)
 
 
 def _unroll(cues: list[Turn], *, highlighted: bool) -> list[Turn]:
@@ -147,7 +149,7 @@ def _split_at_marks(fragment: Turn) -> Iterator[_Piece]:
 
 
 def _attribute(pieces: Sequence[_Piece]) -> Iterator[_Piece]:
-    """Give each piece its speaker. A label holds until the next one or a mark, unless every cue has its own."""
+    """Give each piece its speaker. A label holds until the next label or mark, unless each cue has one."""
     voiced = spellings(turn.speaker for turn, _ in pieces if turn.speaker)
     matches = [None if voiced else _label(turn.text) for turn, _ in pieces]
     cues = len({(turn.start, turn.end) for turn, _ in pieces})

@@ -1,10 +1,12 @@
 """From bytes to text that is safe to show."""
 
+import math
 import re
 import unicodedata
 
 from qss_runtime.errors import InputError
 
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 _ESCAPES = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]{0,64}[!-/]{0,4}[@-~]"  # colours and cursor movements
     r"|\x1b[\]PX^_][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # titles and links, only if closed on the same line
@@ -22,13 +24,14 @@ _SAMPLE = 8192
 
 
 def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16 or Windows-1252."""
+    """Text from UTF-16, UTF-8 or Windows-1252: the first of them that fits."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1e9).best()
-    if best is None:
+    # The library's own ranking can put Windows-1252 above valid UTF-8, and it rejects text with escape codes.
+    fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not fits:
         raise InputError("not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return str(best)
+    return str(min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding)))
 
 
 def refuse_media(data: bytes) -> None:
@@ -52,7 +55,7 @@ def refuse_media(data: bytes) -> None:
 def refuse_binary(text: str) -> None:
     sample = text[:_SAMPLE]
     if len(_CONTROLS.findall(sample)) > max(len(sample) // 20, 4):
-        raise InputError("binary data, not text")
+        raise InputError("binary data, not text; if it is a transcript, save it as UTF-8")
 
 
 def printable(text: str) -> str:
@@ -61,6 +64,10 @@ def printable(text: str) -> str:
         return text
     text = _UNPRINTABLE.sub("", _ESCAPES.sub("", _LINE_ENDS.sub("\n", text)))
     return unicodedata.normalize("NFC", _FIXED_SPACES.sub(" ", text))
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 def one_line(text: str) -> str:

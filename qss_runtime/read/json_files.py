@@ -14,10 +14,13 @@ from qss_runtime.read.plain import read_plain
 from qss_runtime.read.segments import Segment, fields_of, read_segments, segments_in
 from qss_runtime.turns import Turn
 
-_OPENING = r'(?:\[\s*){0,3}\{\s*(?:"|\}|\Z)|\[\s*(?:"[^"\n]*"\s*[,\]]\s*(?:"|\Z)|\]\s*\Z|\Z|\[\s*\[|[\d.]+\s*,\s*[\d.]+\s*,)'
+_OPENING = (
+    r'(?:\[\s*+){0,3}\{\s*+(?:"|\}|\Z)'  # an object, or lists of them
+    r'|\[\s*+(?:"[^"\n]*+"\s*+[,\]]\s*+(?:"|\Z)|\]?\s*+\Z|\[\s*+\[|(?:[\d.]++\s*+,\s*+){2})'  # other lists
+)
 _AT_TOP = re.compile(rf"\s*(?={_OPENING})")
 _BELOW_TITLE = re.compile(rf"\s*(?:[^\r\n]{{1,200}}[\r\n]\s*+){{1,4}}?(?={_OPENING})")
-_BETWEEN_VALUES = re.compile(r"[\s,\x00\x1a]*")
+_NEXT_VALUE = re.compile(r"[^\s,\x00\x1a]")
 
 
 def json_start(text: str) -> int | None:
@@ -40,6 +43,7 @@ def read_json(text: str, start: int) -> list[Turn]:
     if meetings:
         return list(_qmsum_turns(meetings[0]["meeting_transcripts"]))
     _label_aws_items(root)
+    _drop_google_repeats(root)
     lists = list(_lists(root if isinstance(root, list) else [root]))
     for records in lists:
         limits.check(len(records), limits.MAX_LINES, "turns or captions")
@@ -60,10 +64,12 @@ def read_json(text: str, start: int) -> list[Turn]:
 def _values(text: str, position: int) -> Iterator[Any]:
     """One value, or one on each line."""
     decoder = json.JSONDecoder(strict=False)
-    for count in range(1, len(text) + 1):
+    count = 0
+    while following := _NEXT_VALUE.search(text, position):
+        count += 1
         limits.check(count, limits.MAX_LINES, "turns or captions")
         try:
-            value, position = decoder.raw_decode(text, position)
+            value, position = decoder.raw_decode(text, following.start())
         except RecursionError:
             limits.check_depth(limits.MAX_DEPTH + 1)
         except json.JSONDecodeError as error:
@@ -72,9 +78,6 @@ def _values(text: str, position: int) -> Iterator[Any]:
         except ValueError as error:
             raise InputError("the JSON is damaged: it holds a number of thousands of digits") from error
         yield value
-        position = _BETWEEN_VALUES.match(text, position).end()  # type: ignore[union-attr]
-        if position == len(text):
-            return
 
 
 def _whole_text(root: Any) -> str:
@@ -108,6 +111,14 @@ def _label_aws_items(root: Any) -> None:
                 name = names[max(bisect_right(starts, float(item["start_time"])) - 1, 0)]
             item.setdefault("speaker_label", name)
         del results["speaker_labels"]
+
+
+def _drop_google_repeats(root: Any) -> None:
+    """With speakers, Google's last result gives every word again."""
+    with suppress(AttributeError, LookupError, TypeError):
+        last = root["results"][-1]["alternatives"][0]
+        if not last.get("transcript") and fields_of(tuple(last["words"][0])).speaker:
+            root["results"] = last["words"]
 
 
 def _lists(value: Any, depth: int = 0) -> Iterator[list[Any]]:

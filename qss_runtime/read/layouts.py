@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from qss_runtime.read.speakers import Kind, Label, find_speakers, kind_of
+from qss_runtime.read.joining import ends_sentence
+from qss_runtime.read.speakers import Kind, Label, find_speakers, has_role, kind_of
 from qss_runtime.read.times import STAMP
 
 FRONT_WORDS = 120
 """The most that a title and its details take up above the first speaker."""
 
-_RANGE = rf"(?P<start>{STAMP})(?: ?(?:-{{1,2}}>|[-–—]|\t) ?(?P<end>{STAMP}))?"
+_RANGE = rf"(?P<start>{STAMP})(?: ?(?:-{{1,2}}>|[-–—→]|\t) ?(?P<end>{STAMP}))?"
 _LEADING_TIME = re.compile(
     rf"(?P<open>[\[(] ?)?@?{_RANGE}(?(open) ?[\])]:?|(?=\s|$))\s*(?:[-–—|]\s+)?(?P<text>.*)"
 )
@@ -32,32 +33,34 @@ class Line:
     end: str | None = None
 
 
+Found: TypeAlias = dict[int, tuple[str, re.Match[str]]]
+"""The speaker and the match of each labelled line, by the line's index."""
+
+
 class Layout(NamedTuple):
     pattern: re.Pattern[str]
     hint: re.Pattern[str]
     """A quick test that spares most lines the full pattern."""
     loose: bool = False
     """Prose often looks like this, so the labels must come back."""
-    fragments: bool = False
-    """Each label heads a caption, not a whole turn."""
 
 
-def _layout(pattern: str, hint: str, *, loose: bool = False, fragments: bool = False) -> Layout:
-    return Layout(re.compile(pattern), re.compile(hint), loose, fragments)
+def _layout(pattern: str, hint: str, *, loose: bool = False) -> Layout:
+    return Layout(re.compile(pattern), re.compile(hint), loose)
 
 
 ZOOM_CHAT = _layout(
     rf"(?i:from)\s+{_NAME}(?:\s+(?i:to)\s[^:]{{1,100}})?\s*:\s*(?P<text>.*)",
     r"(?i:from)\s",
 )
-ZOOM_CAPTIONS = _layout(rf"\[(?P<name>.{{1,140}})\]\s+(?P<start>{STAMP})(?P<text>)$", r"\[", fragments=True)
+ZOOM_CAPTIONS = _layout(rf"\[(?P<name>.{{1,140}})\]\s+(?P<start>{STAMP})(?P<text>)$", r"\[")
 IRC = _layout(
     r"(?:(?P<nick><)[ @+%~&]?|\* (?!\S+ (?:\S+ )?(?:has (?:joined|left|quit)|is now known|sets mode)))"
     r"(?P<name>[^\s<>/][^\s<>]{0,60})(?(nick) ?>)(?:\s+|$)(?P<text>.*)",
     r"[<*]",
 )
 COLON = _layout(
-    rf"(?:[○◯〇●◎◆]|>>+ ?)?(?P<open>\[)?{_NAME}(?(open)\])(?:\s+(?:[-–|] )?{_TIME})?"
+    rf"(?:[○◯〇●◎◆]|>>+ ?|(?P<bullet>[-*•] ))?(?P<open>\[)?{_NAME}(?(open)\])(?:\s+(?:[-–|] )?{_TIME})?"
     r"\s*(?:：|:(?!\d|//|:))[-–—]?\s*(?P<text>.*)",
     r"[^:：]{1,160}[:：]",
 )
@@ -81,8 +84,9 @@ _LAYOUTS = (
     _layout(r"[\[【](?P<name>[^\]】]{1,60})[\]】]\s*(?P<text>.*)", r"[\[【]", loose=True),
     # Mr. SMITH of Ohio. speech, as in the Congressional Record, and a court's Q. and A.
     _layout(
-        r"(?P<name>[QA]|(?:Mr\.|Mrs\.|Ms\.|Dr\.|The|Senator|Chair(?:man|woman)?|Secretary) (?:Ma?c)?[A-Z][A-Z'’-]+"
-        r"(?: [A-Z][A-Z'’-]+){0,3}(?: of(?: [A-Z][a-z]+){1,2}| pro tempore)?(?: \([^)]{1,40}\))?)\.\s+(?P<text>.*)",
+        r"(?P<name>[QA]|(?:Mr\.|Mrs\.|Ms\.|Dr\.|The|Senator|Chair(?:man|woman)?|Secretary) "
+        r"(?:Ma?c)?[A-Z][A-Z'’-]++(?: [A-Z][A-Z'’-]++){0,3}(?: of(?: [A-Z][a-z]++){1,2}| pro tempore)?"
+        r"(?: \([^)]{1,40}\))?)\.\s+(?P<text>.*)",
         r"[ACDMQST]",
         loose=True,
     ),
@@ -104,31 +108,27 @@ def take_times(lines: Sequence[Line]) -> None:
 
 def take_speakers(lines: Sequence[Line]) -> Layout | None:
     """Find the layout that accounts for most lines and take its labels off them. Prose has none."""
-    best: tuple[Layout, dict[int, tuple[str, re.Match[str]]]] | None = None
+    best: Layout | None = None
+    labelled: Found = {}
     most = 0.0
     for layout in _LAYOUTS:
+        share = 0.5 if layout.loose else 1
+        if share * len(lines) <= most:
+            continue
         found = _labelled(lines, layout)
-        weight = len(found) * (0.5 if layout.loose else 1)
-        if weight > most and _is_dialogue(lines, layout, {index: name for index, (name, _) in found.items()}):
-            best, most = (layout, found), weight
-    if best is None:
-        return None
-    for index, (speaker, match) in best[1].items():
+        if share * len(found) > most and _is_dialogue(lines, layout, found):
+            best, labelled, most = layout, found, share * len(found)
+    for index, (speaker, match) in labelled.items():
         line, groups = lines[index], match.groupdict()
         line.speaker, line.text, line.heading = speaker, groups["text"] or "", False
         if groups.get("start"):
             line.start, line.end = groups["start"], groups.get("end")
-        elif (
-            line.start is None
-            and (time := _LEADING_TIME.match(line.text))
-            and (time["open"] or not time["text"])
-        ):
-            line.text, line.start, line.end = time["text"], time["start"], time["end"]
-    return best[0]
+    take_times([lines[index] for index in labelled if lines[index].start is None])  # Chair: (01:02) speech
+    return best
 
 
-def _labelled(lines: Sequence[Line], layout: Layout) -> dict[int, tuple[str, re.Match[str]]]:
-    """The speaker of each line that has a label in this layout."""
+def _labelled(lines: Sequence[Line], layout: Layout) -> Found:
+    """The lines that have a label in this layout."""
     matches = {
         index: match
         for index, line in enumerate(lines)
@@ -141,29 +141,45 @@ def _labelled(lines: Sequence[Line], layout: Layout) -> dict[int, tuple[str, re.
         index: Label(match["name"].strip(), not layout.loose and (everywhere or _placed(lines[index], match)))
         for index, match in matches.items()
     }
-    speakers = find_speakers(labels.values())
     if layout is IRC:  # Angle brackets hold nothing but nicknames, and only those can act: `* nick waves`.
         speakers = {match["name"]: match["name"] for match in matches.values() if match["nick"]}
-    uses = Counter(speakers.get(label.text) for label in labels.values())
-    timed = {
-        index for index, match in matches.items() if lines[index].start or match.groupdict().get("start")
-    }
-    found: dict[int, tuple[str, re.Match[str]]] = {}
-    for index, label in labels.items():
-        speaker = speakers.get(label.text)
-        if speaker is None:
-            continue
-        if layout is COLON and uses[speaker] == 1 and index not in timed:
-            if (
-                len(timed) > 0.7 * len(matches)
-                or lines[index].heading
-                or _interrupts(lines, index, everywhere)
-            ):
+    else:
+        speakers = find_speakers(labels.values())
+    found = {i: (speakers[label.text], matches[i]) for i, label in labels.items() if label.text in speakers}
+    return _without_strays(lines, found) if layout is COLON else found
+
+
+def _without_strays(lines: Sequence[Line], found: Found) -> Found:
+    """Colons also turn up in titles, headers, lists and wrapped sentences."""
+    uses = Counter(speaker for speaker, _ in found.values())
+    timed = {index for index, (_, match) in found.items() if lines[index].start or match["start"]}
+    regulars = [index for index, (speaker, _) in found.items() if uses[speaker] > 1]
+    bulleted = any(found[index][1]["bullet"] for index in regulars)
+    # Google Meet puts its notes above a line that says "Transcript".
+    above = range(regulars[0] if regulars else 0)
+    notes_end = max(
+        (index for index in above if lines[index].text.casefold().endswith("transcript")), default=0
+    )
+    kept: Found = {}
+    for index, (speaker, match) in found.items():
+        once = uses[speaker] == 1
+        if index not in timed:
+            beside_field = (
+                any(is_field(line) for line in lines[max(index - 1, 0) : index + 2]) if not kept else False
+            )
+            if not kept and (once or beside_field) and _is_detail(match["text"]):
                 continue
-            if not found and _is_detail(matches[index]["text"]):
+            out_of_place = len(timed) > 0.7 * len(found) or index < notes_end or lines[index].heading
+            if once and (out_of_place or (match["bullet"] and not bulleted) or _interrupts(lines, index)):
                 continue
-        found[index] = speaker, matches[index]
-    return found
+        kept[index] = speaker, match
+    return kept
+
+
+def is_field(line: Line) -> bool:
+    """Whether the line is like `Subject: Roof` or `Motion: that we adjourn`."""
+    match = COLON.pattern.match(line.text)
+    return match is not None and kind_of(match["name"]) is Kind.FIELD
 
 
 def _placed(line: Line, match: re.Match[str]) -> bool:
@@ -173,9 +189,9 @@ def _placed(line: Line, match: re.Match[str]) -> bool:
     return bool(line.start or groups.get("start"))
 
 
-def _interrupts(lines: Sequence[Line], index: int, everywhere: bool) -> bool:
+def _interrupts(lines: Sequence[Line], index: int) -> bool:
     """Whether the line carries on a sentence that was wrapped."""
-    if everywhere or index == 0 or lines[index].opens_paragraph:
+    if index == 0 or lines[index].opens_paragraph:
         return False
     before = lines[index - 1].text
     return len(before) > 50 and before[-1].islower() and not COLON.hint.match(before)
@@ -210,28 +226,33 @@ def _names_alone(lines: Sequence[Line], matches: dict[int, re.Match[str]]) -> di
     return {
         index: match
         for index, match in names.items()
-        if index + 1 not in names and (uses[match["name"]] > 1 or match["name"].endswith(")"))
+        if index + 1 not in names
+        and (uses[match["name"]] > 1 or has_role(match["name"]) or ")" in match["name"])
     }
 
 
-def _is_dialogue(lines: Sequence[Line], layout: Layout, speakers: dict[int, str]) -> bool:
+def _is_dialogue(lines: Sequence[Line], layout: Layout, found: Found) -> bool:
     """Whether these labels carry the document, as opposed to turning up in prose."""
-    uses = Counter(speakers.values())
-    returning = sum(count for count in uses.values() if count > 1)
-    first = min(speakers)
-    front = sum(len(line.text.split()) for line in lines[:first] if line.start is None)
-    at_top = front <= FRONT_WORDS and front < sum(
-        len(line.text.split()) for line in lines[first:][:FRONT_WORDS]
-    )
+    uses = Counter(speaker for speaker, _ in found.values())
+    returning = sum(count for count in uses.values() if count > 1) / len(found)
+    first = min(found)
     body = lines[first:]
-    paragraphs = sum(line.opens_paragraph or index in speakers for index, line in enumerate(body, first))
-    comes_back = 2 * returning >= len(speakers)
     if layout.loose:
-        timed = all(any(line.start for line in lines[max(index - 1, 0) : index + 2]) for index in speakers)
-        enough = len(uses) > 1 and len(speakers) >= (2 if timed else 4)
-        return (comes_back or (timed and len(uses) < 6)) and enough and len(speakers) >= 0.1 * len(body)
-    if comes_back and len(uses) > 1:
-        return at_top or (len(speakers) >= 6 and len(speakers) >= 0.15 * paragraphs)
-    if layout is not COLON or first == 0:
-        return at_top and (len(speakers) >= 0.5 * paragraphs or (first == 0 and len(uses) <= 2))
-    return at_top and len(speakers) >= 0.6 * paragraphs
+        timed = all(any(line.start for line in lines[max(index - 1, 0) : index + 2]) for index in found)
+        if timed and len(uses) < 6:
+            return len(found) >= max(2, 0.1 * len(body))
+        return returning >= 0.4 and len(uses) > 1 and len(found) >= max(4, 0.1 * len(body))
+    front = sum(len(line.text.split()) for line in lines[:first] if line.start is None)
+    at_top = front <= FRONT_WORDS and front < 2 * sum(len(line.text.split()) for line in body[:FRONT_WORDS])
+    paragraphs = 1 + sum(
+        line.opens_paragraph or index in found or ends_sentence(lines[index - 1].text)
+        for index, line in enumerate(body[1:], first + 1)
+    )
+    if returning >= 0.4 and len(uses) > 1:
+        return at_top or len(found) >= max(6, 0.1 * paragraphs)
+    if len(found) > 1 and at_top and len(found) >= (0.6 if layout is COLON else 0.1) * paragraphs:
+        return True
+    # One long speech under a label, as opposed to a title with a colon in it
+    speech = found[first][1]["text"] or ""
+    is_speech = not speech or len(body) == 1 or len(speech.split()) > 12 or ends_sentence(speech)
+    return len(uses) <= 2 and is_speech and (first == 0 or (at_top and body[0].start is not None))

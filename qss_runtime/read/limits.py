@@ -28,6 +28,11 @@ def check_depth(depth: int) -> None:
         raise InputError(f"nested more than {MAX_DEPTH} levels deep, which no transcript is")
 
 
+def check_lines(text: str) -> None:
+    check(text.count("\n"), 5 * MAX_LINES, "lines, blank ones included")
+    check(sum(1 for line in text.split("\n") if line and not line.isspace()), MAX_LINES, "lines")
+
+
 def count_words(text: str) -> int:
     """Counting stops just past the limit."""
     return len(text.split(maxsplit=MAX_WORDS))

@@ -10,16 +10,19 @@ from lxml import etree
 
 from qss_runtime.errors import InputError
 from qss_runtime.read import limits
+from qss_runtime.read.characters import word_set
 
 _WORD_BREAKS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
 _WORD_HIDDEN = frozenset(("del", "moveFrom", "Fallback", "tabs", "rt"))
-_HTML_HIDDEN = frozenset(
-    "aside button footer head iframe nav noscript rt script select style svg template textarea title".split()
-)
-_HTML_BLOCKS = frozenset(
-    "address article blockquote body caption center dd details div dl dt figcaption header hr li main ol p pre "
-    "section summary table ul h1 h2 h3 h4 h5 h6".split()
-)
+_HTML_HIDDEN = word_set("""
+    aside button footer head iframe nav noscript rt script select style svg template textarea title
+""")
+_HTML_BLOCKS = word_set("""
+    address article blockquote body caption center dd details div dl dt figcaption h1 h2 h3 h4 h5 h6 header
+    hr li main ol p pre section summary table ul
+""")
+_CELL_START, _CELL_END = "\x01", "\x02"
+_CELL = re.compile(rf"{_CELL_START}\s*+([^{_CELL_START}{_CELL_END}]*+){_CELL_END} *")
 _SPACES = re.compile(r"[ \t\r\n]+")
 
 
@@ -51,15 +54,14 @@ class _Text:
 
     def table_edge(self, tag: str, *, opening: bool) -> None:
         if tag in ("td", "th", "tc"):
-            self.add("\x01" if opening else "\x02")
+            self.add(_CELL_START if opening else _CELL_END)
         elif tag == "tr":
             self.add("\n\n")
 
     def close(self) -> str:
-        text = "".join(self.pieces)
-        # A cell of one paragraph stays on its row's line. Tables also lay out whole pages, and those keep theirs.
-        text = re.sub(r"\x01\s*+([^\x01\x02]*+)\x02[ ]*", lambda cell: cell[1].rstrip() + "\t", text)
-        return text.replace("\t\n", "\n").replace("\x01", "\n").replace("\x02", "\n")
+        """Cells share their row's line. Those that hold another table only lay out the page."""
+        text = _CELL.sub(lambda cell: cell[1].rstrip() + "\t", "".join(self.pieces))
+        return text.replace("\t\n", "\n").replace(_CELL_START, "\n").replace(_CELL_END, "\n")
 
 
 class _WordText(_Text):

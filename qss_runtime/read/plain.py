@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 from qss_runtime.read import layouts, limits
@@ -11,20 +11,20 @@ from qss_runtime.read.characters import one_line
 from qss_runtime.read.joining import CHANGE_MARK, cut, ends_sentence, join, merge
 from qss_runtime.read.layouts import Layout, Line
 from qss_runtime.read.markdown import HEADING, strip_markdown
-from qss_runtime.read.speakers import Kind, kind_of
-from qss_runtime.read.times import seconds, timeline
+from qss_runtime.read.times import is_time_of_day, seconds, timeline
 from qss_runtime.turns import Turn
 
 _NOT_SPOKEN = re.compile(
     r"(?:.{0,100} (?:started|stopped) transcription|transcribed by (?:https://)?otter\.ai"
-    r"|(?:meeting|transcription) ended after \d.{0,20}|this (?:editable )?transcript was computer generated.*"
+    r"|(?:meeting|transcription) ended after \d.{0,120}|this (?:editable )?transcript was computer generated.*"
     r"|(?:\d+ (?:hour|minute|second)s? ?){2,3}|webvtt\b.{0,80}|[-=_*~ ]{3,})$",
     re.IGNORECASE,
 )
 _CHAT_EVENT = re.compile(
     r'(?:Reacted to|Removed an? .{1,20} (?:reaction )?from|Replying to) ["“].*(?:["”]| with .{1,12})$'
 )
-_IRC_EVENT = re.compile(r"[-*=<>!]")
+_IRC_EVENT = re.compile(r"(?:-->|<--|-!-|-{2,3}|\*{1,3}|={2,3})\s")
+_TIME_IN_SPEECH = re.compile(r" ?\[(\d\d:\d\d:\d\d(?:\.\d+)?)\] ?")
 _BULLET = re.compile(r"(?:[-*+•▪◦]|\d{1,3}[.)])\s")
 _WIDE_GAP = re.compile(r"[ \t]{2,}")
 _WIDEST_WRAP = 140
@@ -33,7 +33,7 @@ _WIDEST_WRAP = 140
 def read_plain(text: str) -> list[Turn]:
     """Turns by the text's speaker labels or, without any, by its paragraphs."""
     limits.check(limits.count_words(text), limits.MAX_WORDS, "words")
-    limits.check(text.count("\n"), 2 * limits.MAX_LINES, "lines")
+    limits.check_lines(text)
     text = strip_markdown(text)
     lines = _lines(text)
     layout = layouts.take_speakers(lines)
@@ -76,33 +76,41 @@ def _parts(lines: Sequence[Line], *, clock: bool = False) -> list[Turn]:
 
 
 def _dialogue(lines: list[Line], layout: Layout) -> Iterator[Turn]:
-    if layout is layouts.IRC:
-        lines = [line for line in lines if line.speaker or not (line.start or _IRC_EVENT.match(line.text))]
-    first = next(index for index, line in enumerate(lines) if line.speaker)
-    while first and _is_timed_speech(lines, first - 1):
-        first -= 1
+    irc = layout is layouts.IRC
+    lines = [line for line in lines if line.speaker or not _is_event(line, irc=irc)]
+    first = _first_speech(lines)
     yield from _front(lines[:first])
     lines = lines[first:]
-    clock = layout in (layouts.IRC, layouts.ZOOM_CHAT, layouts.ZOOM_CAPTIONS) and _on_the_clock(lines, layout)
-    turns = (merge(speech) for speech in _speeches(lines, _parts(lines, clock=clock), layout) if speech)
-    yield from join(turns) if layout.fragments else turns
+    parts = _parts(lines, clock=irc or _is_zoom_clock(lines, layout))
+    turns = (merge(speech) for speech in _speeches(lines, parts, layout) if speech)
+    captions = layout is layouts.ZOOM_CAPTIONS or 2 * sum(bool(line.end) for line in lines) > len(lines)
+    yield from join(turns) if captions else turns
 
 
-def _is_timed_speech(lines: Sequence[Line], index: int) -> bool:
-    """Whether a line above the first label is a time, or speech that has one."""
-    line = lines[index]
-    if line.start:
-        return (
-            not re.search(r"[AaPp]\.?[Mm]|[/-]", line.start) or not line.text and lines[-1].start is not None
-        )
-    above = [other for other in lines[max(index - 30, 0) : index] if other.start]
-    return bool(above) and not re.search(r"[AaPp]\.?[Mm]|[/-]", above[-1].start or "")
+def _is_event(line: Line, *, irc: bool) -> bool:
+    """Whether the line is a chat server's notice, such as that someone has joined."""
+    if irc:
+        return bool(line.start or _IRC_EVENT.match(line.text))
+    return bool(line.start and _IRC_EVENT.match(line.text))
 
 
-def _on_the_clock(lines: Sequence[Line], layout: Layout) -> bool:
-    """Zoom writes the time of day in what a participant saves, and the recording's time in what the host does."""
+def _first_speech(lines: Sequence[Line]) -> int:
+    """The index of the first label, or of an earlier time that is not the meeting's date."""
+    first = next(index for index, line in enumerate(lines) if line.speaker)
+    of_day = any(is_time_of_day(line.start) for line in lines[first : first + 2] if line.start)
+    timed = (
+        index
+        for index, line in enumerate(lines[:first])
+        if line.start and is_time_of_day(line.start) == of_day
+    )
+    return next(timed, first)
+
+
+def _is_zoom_clock(lines: Sequence[Line], layout: Layout) -> bool:
+    """Zoom writes the time of day in what a participant saves, and the recording's time in its own files."""
     first = next((line.start for line in lines if line.start), "")
-    return layout is layouts.IRC or (first.count(":") == 2 and not first.startswith(("00:", "0:")))
+    zoom = layout in (layouts.ZOOM_CHAT, layouts.ZOOM_CAPTIONS)
+    return zoom and first.count(":") == 2 and not first.startswith(("00:", "0:"))
 
 
 def _front(lines: Sequence[Line]) -> list[Turn]:
@@ -125,7 +133,7 @@ def _speeches(lines: Sequence[Line], parts: Sequence[Turn], layout: Layout) -> I
             speaker, aside, new = line.speaker, False, True
         elif line.text.startswith(">>") or (finished and _is_heading(line, shouted)):
             speaker, aside, new = None, False, True
-        elif finished and layout is layouts.COLON and _is_field(line):
+        elif finished and layout is layouts.COLON and layouts.is_field(line):
             aside = new = True
         elif _is_unnamed_speech(line, following, layout) and speech:
             speaker, aside, new = None, False, True
@@ -136,19 +144,23 @@ def _speeches(lines: Sequence[Line], parts: Sequence[Turn], layout: Layout) -> I
             yield speech
             speech = []
         if part.text and not _CHAT_EVENT.match(part.text):
-            speech.append(Turn(None if aside else speaker, part.text, part.start, part.end))
+            speech.extend(_split_at_times(None if aside else speaker, part))
     yield speech
+
+
+def _split_at_times(speaker: str | None, part: Turn) -> Iterator[Turn]:
+    """Some editors put a time into the speech every minute or so."""
+    text, *rest = _TIME_IN_SPEECH.split(part.text)
+    starts = [part.start, *map(seconds, rest[::2])]
+    for start, piece in zip(starts, [text, *rest[1::2]], strict=True):
+        if piece:
+            yield Turn(speaker, piece, start, part.end)
 
 
 def _is_heading(line: Line, shouted: bool) -> bool:
     text = line.text
     capitals = not shouted and text.isupper() and 6 < len(text) < 120 and text[-1].isalnum()
     return bool(text) and line.start is None and (line.heading or capitals)
-
-
-def _is_field(line: Line) -> bool:
-    match = layouts.COLON.pattern.match(line.text)
-    return match is not None and kind_of(match["name"]) is Kind.FIELD
 
 
 def _is_unnamed_speech(line: Line, following: Line | None, layout: Layout) -> bool:
@@ -174,7 +186,7 @@ def _unlabelled(lines: Sequence[Line]) -> Iterator[Turn]:
 
 def _paragraphs(lines: Sequence[Line]) -> Iterator[Turn]:
     """Each line is a paragraph, unless the text is hard-wrapped."""
-    carried = [line.text for line, after in zip(lines, lines[1:], strict=False) if not after.opens_paragraph]
+    carried = [line.text for line, after in pairwise(lines) if not after.opens_paragraph]
     width = median(map(len, carried)) if carried else 0
     wrapped = width <= _WIDEST_WRAP and sum(map(ends_sentence, carried)) < 0.6 * len(carried)
     paragraph: list[Turn] = []

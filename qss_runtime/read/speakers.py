@@ -7,14 +7,9 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from qss_runtime.read.characters import one_line
+from qss_runtime.read.characters import one_line, word_set
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_FIELDS = _words("""
+_FIELDS = word_set("""
     absent abstain abstained abstentions abstract action actions address adjourned adjournment against agenda
     also amendment annex apologies appendix applause approved article attachment attachments attendance
     attendees audio author authors ayes background bcc benefits break budget call carried category caution
@@ -33,12 +28,14 @@ _FIELDS = _words("""
     type unintelligible up update updated url venue version video vote votes warning website whereas yeas
     日時 場所 件名 議題 日付 出席者 欠席者 会場 資料 注 備考
 """)
-_ROLES = _words("""
-    administrator adviser advisor analyst chair chairman chairperson chairwoman clerk coordinator director
-    engineer facilitator host lead leader manager member minister officer organizer room secretary speaker
+_ROLES = word_set("""
+    administrator adviser advisor alderman analyst baroness chair chairman chairperson chairwoman clerk
+    commissioner coordinator councillor councilmember councilor deputy director dr engineer facilitator hon
+    host lead leader lord madam manager mayor member minister mr mrs ms officer organizer premier president
+    room secretary senator sir speaker treasurer trustee
 """)
-_PARTICLES = _words("al and bin da de del della den der di dos du el for la le of the ten ter van von y")
-_SENTENCE_WORDS = _words("""
+_PARTICLES = word_set("al and bin da de del della den der di dos du el for la le of the ten ter van von y")
+_SENTENCE_WORDS = word_set("""
     about according after again are around as asked at be because been before below but by can could did
     does except finally first following follows from had has have he here here's how however i i'm if in
     include includes including is it it's just lastly let's like means my namely no not now ok okay on one
@@ -53,7 +50,8 @@ _NO_NAME = re.compile(
     r"""[?!;=<>{}“”。、「]|://|\d:\d\d|\d/\d\d?/\d|^["#$%&*•-]|^\d{1,3}[.)]\s|\b[a-z]{4,}\. """
     r"|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d{1,4}(?:st|nd|rd|th|,|\d))"
 )
-_LONGEST_NAME = 9
+_NAME_AND_PLACE = re.compile(r"[A-Z]\w+(?<!ed)(?: [A-Z]\w+)? (?:at|from|in|on|with)(?: [A-Z]\w*){1,3}")
+_LONGEST_TITLE = 16
 
 
 class Kind(Enum):
@@ -76,24 +74,29 @@ def kind_of(label: str) -> Kind:
         return Kind.HANDLE
     bare = _ASIDE.sub(" ", label).strip()
     words = _WORD.findall(bare)
-    if not words or len(words) > _LONGEST_NAME or _NO_NAME.search(bare):
+    if not words or len(words) > _LONGEST_TITLE or _NO_NAME.search(bare):
         return Kind.OTHER
     folded = [word.casefold().replace("’", "'") for word in words]
-    if (
-        all(word in _FIELDS or word in _PARTICLES or len(word) == 1 for word in folded)
-        and folded[0] in _FIELDS
-    ):
+    topical = folded[0] in _FIELDS
+    if topical and all(word in _FIELDS or word in _PARTICLES or len(word) == 1 for word in folded):
         return Kind.FIELD
-    role = not _ROLES.isdisjoint(folded)
+    role = has_role(bare)
     capitals = all(not word[0].islower() or word in _PARTICLES for word in words)
-    short_name = len(words) in (2, 3) and all(word.istitle() for word in words)
-    if not _SENTENCE_WORDS.isdisjoint(folded) and not short_name and not (role and capitals):
+    if role and capitals and (folded[-1] not in _FIELDS or folded[-1] == "members"):
+        return Kind.NAME
+    short_name = len(words) in (2, 3) and all(word.istitle() for word in words)  # Jun He, Anna So
+    if topical and not role:
         return Kind.PHRASE
-    if folded[0] in _FIELDS and not role:
-        return Kind.PHRASE
-    if (capitals or folded[-1] in _ROLES) and folded[-1] not in _FIELDS and (role or len(words) <= 6):
+    if not short_name and not _SENTENCE_WORDS.isdisjoint(folded):
+        return Kind.HANDLE if _NAME_AND_PLACE.fullmatch(bare) else Kind.PHRASE
+    titled = folded[-1] in _ROLES or "hon" in folded
+    if titled or (capitals and len(words) <= 6 and folded[-1] not in _FIELDS):
         return Kind.NAME
     return Kind.HANDLE if len(words) <= 4 else Kind.PHRASE
+
+
+def has_role(label: str) -> bool:
+    return not _ROLES.isdisjoint(_WORD.findall(label.casefold()))
 
 
 def find_speakers(labels: Iterable[Label]) -> dict[str, str]:
@@ -106,10 +109,10 @@ def find_speakers(labels: Iterable[Label]) -> dict[str, str]:
     mostly_lower_case = lower_case > max(0.8 * counts.total(), 1)
 
     def speaks(label: Label) -> bool:
-        kind, returns = kind_of(label.text), uses[label.text.casefold()] > 1
+        kind, count = kind_of(label.text), uses[label.text.casefold()]
         if kind is Kind.HANDLE:
-            return returns or label.placed or mostly_lower_case
-        return kind is Kind.NAME or (kind is Kind.PHRASE and returns and label.placed)
+            return count > 1 or label.placed or mostly_lower_case
+        return kind is Kind.NAME or (kind is Kind.PHRASE and count > 2 and label.placed)
 
     return spellings(label.text for label in counts.elements() if speaks(label))
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from qss_runtime.errors import InputError
@@ -23,26 +24,22 @@ class Header(NamedTuple):
 
 
 def find_header(text: str) -> Header | None:
-    for line, _ in zip(re.finditer(r"\S.*", text[:20_000]), range(_TITLE_LINES), strict=False):
-        row = text[text.rfind("\n", 0, line.start()) + 1 : line.end()]
+    """The header row, which a title may stand above."""
+    top = text[:20_000]
+    for line in islice(re.finditer(r"^[^\S\n]*+\S.*", top, re.MULTILINE), _TITLE_LINES):
+        below = top[line.end() :]
         for separator in "\t,;|":
-            columns = tuple(cell.strip(' "*') for cell in row.split(separator))
-            if len(columns) > 1 and all(
-                len(column.split()) <= 4 and ": " not in column for column in columns
-            ):
-                fields = fields_of(columns)
-                if (
-                    fields.text
-                    and (fields.speaker or fields.start)
-                    and separator
-                    in text[line.end() :][:2000] + separator * (not text[line.end() :][:2000].strip())
-                ):
-                    return Header(columns, separator, line.end())
+            columns = tuple(cell.strip(' "*') for cell in line[0].split(separator))
+            if any(len(column.split()) > 4 or column.endswith((".", "?", ":")) for column in columns):
+                continue
+            fields = fields_of(columns)
+            if fields.text and (fields.speaker or fields.start) and (separator in below or not below.strip()):
+                return Header(columns, separator, line.end())
     return None
 
 
 def read_table(text: str, header: Header) -> list[Turn]:
-    limits.check(text.count("\n"), 2 * limits.MAX_LINES, "lines")
+    limits.check_lines(text)
     limits.check(text.count(header.separator), limits.MAX_VALUES, "cells")
     limits.check(limits.count_words(text.replace("\t", "").replace("\n", "")), limits.MAX_WORDS, "words")
     columns = header.columns
@@ -50,11 +47,9 @@ def read_table(text: str, header: Header) -> list[Turn]:
     speech = columns.index(fields.text[0])
     records = []
     for row in _rows(text[header.end :], header):
-        if (extra := len(row) - len(columns)) > 0 and any(row[len(columns) - 1 :][1:] + [""]) | (
-            header.separator == "|"
-        ):
-            # A separator in unquoted speech
-            row[speech : speech + extra + 1] = [header.separator.join(row[speech : speech + extra + 1])]
+        if (extra := len(row) - len(columns)) > 0:  # The speech holds a separator and is not quoted.
+            cells = slice(speech, speech + extra + 1)
+            row[cells] = [header.separator.join(row[cells]).rstrip(header.separator)]
         if tuple(cell.strip() for cell in row) != columns:
             records.append(dict(zip(columns, row, strict=False)))
     if header.separator != ";":
@@ -69,7 +64,7 @@ def _rows(text: str, header: Header) -> list[list[str]]:
     if separator in "\t|" and all(separator in line for line in lines):
         cells = re.compile(r"(?<!\\)\|" if separator == "|" else "\t")
         return [[_unquote(cell) for cell in cells.split(line)] for line in lines]
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text), delimiter=separator)
     try:
         rows = list(reader)
     except csv.Error as error:

@@ -31,10 +31,15 @@ def seconds(stamp: str, *, clock: bool = False) -> float | None:
     return round(first * _HOUR + second * 60 + third + fraction, 3)
 
 
+def is_time_of_day(stamp: str) -> bool:
+    parts = _PARTS.match(stamp)
+    return parts is not None and bool(parts["date"] or parts["half"])
+
+
 def timeline(stamps: Sequence[str | None], *, clock: bool = False) -> list[float | None]:
-    """Seconds into the recording. Times of day, known by a date, AM or PM, or `clock`, count from the first."""
-    parts = [_PARTS.match(stamp) for stamp in stamps if stamp]
-    if not clock and 2 * sum(bool(part and (part["date"] or part["half"])) for part in parts) <= len(parts):
+    """Seconds into the recording. Times of day, known by a date, AM, PM or `clock`, start at 0."""
+    given = [is_time_of_day(stamp) for stamp in stamps if stamp]
+    if not clock and 2 * sum(given) <= len(given):
         return [seconds(stamp) if stamp else None for stamp in stamps]
     times: list[float | None] = []
     origin, latest = None, 0.0
