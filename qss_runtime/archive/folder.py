@@ -118,7 +118,8 @@ class _Run:
 
     def _recipe(self, source: Source, engine: Engine) -> str:
         """A digest of all that decides a result."""
-        return sha256(ascii((self._method, engine.model, engine.device)).encode() + source.data).hexdigest()
+        method = ascii((self._method, engine.model, engine.weights, engine.device))
+        return sha256(method.encode() + source.data).hexdigest()
 
     def _write(self, source: Source, engine: Engine, result: bytes) -> None:
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,6 +58,13 @@ class ModelChoice:
     model: Path | None = None
     device: Device = "auto"
     threads: int | None = None
+
+    def weights(self) -> str:
+        """What tells two models of one name apart: a folder's manifest has a checksum for each file."""
+        from qss_export.catalog import BUILD
+        from qss_runtime.model.manifest import MANIFEST
+
+        return sha256((self.model / MANIFEST).read_bytes()).hexdigest() if self.model else str(BUILD)
 
     def open(self, *, progress: bool = False) -> "Summarizer":
         from qss_runtime.summarizer import Summarizer

@@ -69,8 +69,8 @@ class RayWorkers:
                 if not batch or not isinstance(error, RayActorError):
                     raise _as_model_error(error) from error
                 answer = [ModelError(f"its worker died {RETRIES + 1} times")] * len(batch)
-            if not batch and answer.model != engine.model:
-                raise ModelError(f"the workers have different models: {engine.model} and {answer.model}")
+            if not batch and answer != engine:
+                raise ModelError("the Ray workers differ in model or device: give every node the same")
             if following:
                 self._calls[actor.run_batch.remote(following)] = (actor, following)
             if batch:

@@ -24,6 +24,7 @@ class Engine(NamedTuple):
     """What a worker turned out to run on."""
 
     model: str
+    weights: str
     device: str
     batch_size: int
 
@@ -39,9 +40,11 @@ class Worker:
     def __init__(self, job: Job, choice: ModelChoice, *, progress: bool = False) -> None:
         self._job = job
         self._summarizer = choice.open(progress=progress)
+        self._weights = choice.weights()
 
     def engine(self) -> Engine:
-        return Engine(self._summarizer.model_name, self._summarizer.device, self._summarizer.batch_size)
+        summarizer = self._summarizer
+        return Engine(summarizer.model_name, self._weights, summarizer.device, summarizer.batch_size)
 
     def run(self, sources: Iterable[Source]) -> Iterator[tuple[Source, Outcome]]:
         remaining = iter(sources)

@@ -94,6 +94,8 @@ class Jobs:
             return list(self._summarizer.run_batch(requests))
         except Exception as error:  # noqa: BLE001  the clients are told, and the service goes on
             return [error] * len(requests)
+        finally:
+            self._summarizer._meetings.clear()  # it remembers recent documents, and a service must not
 
     def _expire(self) -> None:
         for job in self._running:

@@ -79,6 +79,13 @@ def test_only_what_changed_is_done_again(run, fake):
     assert len(redone(run, fake)) == 4
 
 
+def test_other_weights_under_the_same_name_do_everything_again(run, fake):
+    Path("model").mkdir()
+    for manifest, count in [("first", 4), ("first", 0), ("retrained", 4)]:
+        Path("model/manifest.json").write_text(manifest)
+        assert len(redone(run, fake, "--model", "model")) == count
+
+
 @pytest.mark.parametrize(
     "options", [["-k", "2"], ["--ask", "Why?"], ["--fast"], ["--overview"], ["--rename", "Chair=Mayor"]]
 )

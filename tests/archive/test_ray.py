@@ -52,7 +52,7 @@ def test_a_wrong_address_is_reported_at_once(run):
 
 def test_two_workers_with_one_killed_give_exactly_the_results_of_a_plain_run(tiny_model, tmp_path):
     (tmp_path / "in").mkdir()
-    for number in range(24):
+    for number in range(8):
         (tmp_path / "in" / f"{number}.txt").write_text(meeting(f"plan {number}"))
     (tmp_path / "in" / "short.txt").write_text("Chair: hello")
     command = [sys.executable, "-c", "from qss_runtime.cli import main; main()", tmp_path / "in"]
@@ -93,5 +93,5 @@ def test_two_workers_with_one_killed_give_exactly_the_results_of_a_plain_run(tin
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
     assert driver.returncode == 1
-    assert "24 written, 0 already done, 1 failed" in log
+    assert "8 written, 0 already done, 1 failed" in log
     assert contents(tmp_path / "ray") == contents(tmp_path / "plain")

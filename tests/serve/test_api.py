@@ -1,3 +1,4 @@
+import gc
 import json
 import tempfile
 
@@ -6,9 +7,8 @@ import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-import qss_runtime
-from cli.fake_summarizer import CRASH, HOLD, REFUSE, SAMPLE, FakeSummarizer, meeting
-from qss_runtime import Options, Request
+from cli.fake_summarizer import CRASH, HOLD, REFUSE, SAMPLE, FakeSummarizer, meeting, wait_until
+from qss_runtime import Options, Request, Summarizer, Turn
 from qss_runtime.read import read_text
 
 TEXT = meeting()
@@ -27,10 +27,21 @@ def test_suggest_and_ask_give_the_commands_object(client):
 
 
 def test_the_service_gives_what_the_library_gives(start, tiny_model):
-    summarizer, options = qss_runtime.Summarizer(tiny_model, device="cpu"), Options(raw=True)
+    summarizer, options = Summarizer(tiny_model, device="cpu"), Options(raw=True)
     text = SAMPLE.read_text(encoding="utf-8")
     answer = start(summarizer, options=options).post("/v1/suggest", json={"text": text, "k": 2})
     assert answer.json() == json.loads(json.dumps(summarizer.suggest(text, k=2, options=options).to_dict()))
+
+
+def test_no_turn_outlives_its_request(start, tiny_model):
+    client = start(Summarizer(tiny_model, device="cpu"), options=Options(raw=True))
+    assert client.post("/v1/suggest", json={"text": meeting("private sale"), "k": 1}).status_code == 200
+
+    def forgotten():
+        gc.collect()
+        return not any(type(each) is Turn and "private sale" in each.text for each in gc.get_objects())
+
+    wait_until(forgotten, 10)
 
 
 def test_an_upload_is_read_like_a_file_and_its_name_stays_out_of_the_headers(client):
