@@ -14,6 +14,8 @@ VOCABULARY = 1200
 REACH = 16
 WINDOW = 128
 
+torch.set_num_threads(1)  # models this small only lose time to more
+
 
 def byte_tokenizer():
     tokenizer = Tokenizer(models.BPE())
@@ -43,6 +45,7 @@ _SEQ2SEQ = {
     "vocab_size": VOCABULARY,
     "d_model": 32,
     "init_std": 0.2,
+    "tie_word_embeddings": False,
     **{
         f"{side}_{name}": size
         for side in ("encoder", "decoder")
@@ -102,10 +105,20 @@ def save(kind, folder, settings=None, **config):
         for tensor in model.state_dict().values():
             if tensor.is_floating_point() and (tensor.ndim == 1 or len(tensor) == 1):
                 tensor += 0.1 * torch.randn_like(tensor)
-        if hasattr(model, "final_logits_bias"):  # so that outputs end, at differing lengths
-            model.final_logits_bias[0, [2, *map(byte_tokenizer().token_to_id, [".", "Ġ|"])]] += 3
+        if hasattr(model, "final_logits_bias"):
+            _make_lively(model)
     model.save_pretrained(folder)
     (word_tokenizer() if kind == "bert" else byte_tokenizer()).save(str(folder / "tokenizer.json"))
     if settings:
         (folder / "qss.json").write_text(json.dumps({"format": 1} | settings))
     return model
+
+
+def _make_lively(model):
+    """A random decoder repeats one token. Make its output depend on its input, and end at varied lengths."""
+    model.lm_head.weight *= 4
+    ids = torch.randint(5, VOCABULARY, (16, 32))
+    logits = model(ids, decoder_input_ids=ids).logits
+    model.final_logits_bias -= logits.mean((0, 1))
+    endings = [2, *map(byte_tokenizer().token_to_id, [".", "Ġ|"])]
+    model.final_logits_bias[0, endings] += 1.8 * logits.std((0, 1)).mean()

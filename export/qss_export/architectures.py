@@ -28,7 +28,7 @@ def _three(pattern: str, *names: str) -> tuple[str, str, str]:
 
 
 _BART = EncoderNames(
-    words="shared",
+    words="encoder.embed_tokens",
     positions="encoder.embed_positions",
     first_position=2,
     embedding_norm="encoder.layernorm_embedding",

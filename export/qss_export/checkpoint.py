@@ -21,12 +21,8 @@ from qss_runtime.errors import ModelError
 
 SETTINGS_FORMAT = 1
 _WRAPPERS = re.compile(r"^(?:base_model\.model\.)?(?:(?:model|led|bert|roberta|longformer)\.)?")
-_ALIASES = {  # tied weights are saved under any of their names
-    "encoder.embed_tokens.weight": "shared.weight",
-    "decoder.embed_tokens.weight": "shared.weight",
-    "bio.weight": "classifier.weight",
-    "bio.bias": "classifier.bias",
-}
+_ALIASES = {"bio.weight": "classifier.weight", "bio.bias": "classifier.bias"}
+_TIED = ("shared", "encoder.embed_tokens", "decoder.embed_tokens", "lm_head")
 _UNSUPPORTED_LORA = ("use_dora", "rank_pattern", "alpha_pattern", "lora_bias", "trainable_token_indices")
 
 Tensors = dict[str, Callable[[], Any]]
@@ -65,6 +61,11 @@ class Checkpoint:
             tensor = tensor + (self.lora_scale * self[f"{module}.lora_b"]) @ self[f"{module}.lora_a"]
         return tensor
 
+    def embedding(self, module: str) -> str:
+        """The name under which a word embedding is saved. Tied ones are saved once, under any of theirs."""
+        names = (f"{each}.weight" for each in (module, *_TIED))
+        return next((name for name in names if name in self), f"{module}.weight")
+
     @property
     def kind(self) -> str:
         return str(self.config.get("model_type"))
@@ -97,10 +98,8 @@ class Checkpoint:
 
 def open_checkpoint(location: Location) -> Checkpoint:
     """A transformers checkpoint, or a peft adapter on its base."""
-    if location.find("adapter_config.json"):
-        checkpoint = _open_peft(location)
-    else:
-        checkpoint = _open_full(location)
+    is_adapter = location.find("adapter_config.json")
+    checkpoint = _open_peft(location) if is_adapter else _open_full(location)
     path = location.find("qss.json")
     if not path:
         return checkpoint

@@ -44,10 +44,9 @@ def step_graph(g: Layers, length: int) -> None:
     slots, filled, lengths = (g.op("Gather", first_row, column, axis=1) for column in (2, 3, 4))
     mask = g.mask(g.input("visible", np.bool_, ["active", 1, "rows", "slots"]))
     cross = _QuantisedSource(g, control, lengths) if g.precision == "int8" else None
-    words = checkpoint["shared.weight"]
     x = g.op(
         "Add",
-        g.lookup(words * checkpoint.embedding_scale, tokens, "words"),
+        g.words("decoder.embed_tokens", tokens),
         g.lookup(checkpoint.positions("decoder.embed_positions", length), positions),
     )
     x = g.norm(x, "decoder.layernorm_embedding")
@@ -72,7 +71,7 @@ def step_graph(g: Layers, length: int) -> None:
 def _candidates(g: Layers, x: str) -> None:
     """The best tokens lie in the groups with the best maxima, so only those groups are sorted."""
     checkpoint, group = g.checkpoint, _VOCABULARY_GROUP
-    weight = checkpoint["lm_head.weight" if "lm_head.weight" in checkpoint else "shared.weight"]
+    weight = checkpoint[checkpoint.embedding("lm_head")]
     size = len(weight)
     bias = checkpoint["final_logits_bias"][0] if "final_logits_bias" in checkpoint else np.zeros(size)
     padding = max(-size % group, group * CANDIDATES - size)

@@ -56,17 +56,16 @@ def _states(g: Layers, length: int, *, global_first: bool = False) -> str:
 
 def _embed(g: Layers, ids: str, length: int) -> tuple[str, int]:
     checkpoint, names = g.checkpoint, g.checkpoint.names
-    words = checkpoint[f"{names.words}.weight"] * checkpoint.embedding_scale
     table = checkpoint.positions(names.positions)[:length]
     positions = g.op("Mod", g.op("Range", 0, g.size(ids, 1), 1), len(table))
-    x = g.op("Add", g.lookup(words, ids, "words"), g.lookup(table, positions))
+    x = g.op("Add", g.words(names.words, ids), g.lookup(table, positions))
     if names.types:
         types = checkpoint[f"{names.types}.weight"]
         if checkpoint.kind == "bert":
             x = g.op("Add", x, g.lookup(types, g.input("types", np.int64, ["batch", "tokens"])))
         else:
             x = g.op("Add", x, g.floats(types[0]))
-    return g.norm(x, names.embedding_norm), words.shape[1]
+    return g.norm(x, names.embedding_norm), table.shape[1]
 
 
 class _Band:

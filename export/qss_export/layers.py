@@ -29,6 +29,10 @@ class Layers(Graph):
         rows = self.op("Gather", self.constant(table.astype(stored), key), ids)
         return rows if stored == self.float else self.cast(rows, self.float)
 
+    def words(self, module: str, ids: str) -> str:
+        name = self.checkpoint.embedding(module)
+        return self.lookup(self.checkpoint[name] * self.checkpoint.embedding_scale, ids, name)
+
     def product(self, x: str, weight: Floats, block: int = 128) -> str:
         """`x @ weight.T`. In int8, `block` features are rotated together, and each row has its own scale."""
         if self.precision != "int8":

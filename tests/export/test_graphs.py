@@ -15,7 +15,7 @@ from transformers.modeling_outputs import BaseModelOutput
 import tiny
 from qss_export import Sources, export
 from qss_export.quantise import quantise, rotation
-from qss_export.verify import TOLERANCE, classifier_errors, compare, generator_errors
+from qss_export.verify import TOLERANCE, classifier_errors, compare, generator_errors, relative_error
 from qss_runtime.generate.memory import Memory
 from qss_runtime.generate.search import beam_search
 from qss_runtime.generate.wave import Wave
@@ -110,6 +110,11 @@ def searched(model, sources, beams, memory):
     return [found[span] for span in range(len(sources))]
 
 
+def likeliest(hypotheses):
+    """transformers does not prefer an output that ended to one that ran out of room."""
+    return max(hypotheses, key=lambda each: each.score).ids
+
+
 @torch.no_grad()
 def generated(reference, rows, beams):
     def states(ids):
@@ -138,7 +143,7 @@ def test_fused_search_gives_the_output_of_transformers(tiny_folders, bart, fusio
     sizes = (5, 30, 90, 509, 510, 511, 765, 766, 1021)
     sources = [chunk(tokens(size, size), tokens(size % 4), fusion) for size in sizes]
     found = searched(model, sources, beams, Memory(model.place, fixed or model.place == "cuda"))
-    assert [each[0].ids for each in found] == [generated(bart, rows, beams) for rows in sources]
+    assert [likeliest(each) for each in found] == [generated(bart, rows, beams) for rows in sources]
     assert len({len(each[0].ids) for each in found}) > 1
 
 
@@ -147,7 +152,7 @@ def test_led_search_gives_the_output_of_transformers(led, beams):
     model, reference = led
     sources = [chunk(tokens(size, size), [], "plain", 1024) for size in (20, 300)]
     found = searched(model, sources, beams, Memory.of(model))
-    assert [each[0].ids for each in found] == [generated(reference, rows, beams) for rows in sources]
+    assert [likeliest(each) for each in found] == [generated(reference, rows, beams) for rows in sources]
 
 
 @pytest.mark.parametrize("precision", ["int8", "float16"])
@@ -161,7 +166,7 @@ def test_every_beam_width_scores_its_output_as_transformers_does(tiny_folders, b
         written = torch.tensor([[EOS, BOS, *found[-1].ids]])
         scores = bart(torch.tensor([ids]), decoder_input_ids=written[:, :-1]).logits.log_softmax(2)
         expected = scores.gather(2, written[:, 1:, None])[0, 1:, 0].detach()
-        np.testing.assert_allclose(found[-1].scores, expected, atol=0.25 if precision == "int8" else 0.05)
+        assert relative_error(found[-1].scores, expected.numpy()) < 1.5 * TOLERANCE[precision]
 
 
 def test_an_int8_span_decodes_exactly_alike_alone_and_in_a_wave(tiny_model):
