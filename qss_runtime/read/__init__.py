@@ -100,7 +100,7 @@ def read_text(text: str) -> list[Turn]:
     if fence := _FENCED.match(text):
         text = text[fence.end() :].rstrip().removesuffix("```")
     if (start := json_start(text)) is not None:
-        return list(limits.bounded(read_json(text, start)))
+        return read_json(text, start)
     # Markdown may open with a tag, but only HTML also closes with one.
     if (html := _HTML.match(text)) and (html["page"] or text[-200:].rstrip().endswith(">")):
         from qss_runtime.read.markup import html_text

@@ -25,7 +25,7 @@ _TIMING = re.compile(
     re.MULTILINE,
 )
 _CUE_ID = re.compile(r'\d+|[\da-f-]{20,60}(?:/[\d-]+)?|\d+ "(?P<name>.{1,100})" \(\d+\)', re.IGNORECASE)
-_COMMENT = re.compile(r"\n ?\n(?:NOTE|STYLE|REGION)(?=\s)(?:.|\n(?=.*\S))*+")
+_COMMENT = re.compile(r"\n ?\n(?:NOTE|STYLE|REGION)(?=\s)(?:.|\n(?!.*-->)(?=.*\S))*+")
 _VOICE = re.compile(r"<v(?:\.[\w.-]{1,60})?\s([^<>\n]{0,140})>", re.IGNORECASE)
 _STYLING = re.compile(
     r"</?(?:[bciuv]|font|lang|ruby|rt|span)(?:[.\s][^<>]{0,200})?>|<[\d:.]{5,14}>|\{\\[^{}]{1,60}\}",
@@ -58,12 +58,12 @@ def read_captions(text: str) -> list[Turn]:
     limits.check(text.count(" "), 5 * limits.MAX_WORDS, "words with their repeats and times")
     cues = list(_cues(text))
     cues = _unroll(cues, highlighted=2 * text.count("<u>") > len(cues))
-    return read_fragments(_name_from_first_line(cues))
+    return read_fragments(list(limits.bounded(_name_from_first_line(cues))))
 
 
 def read_fragments(fragments: Iterable[Turn]) -> list[Turn]:
     """Turns from captions or segments, whose text may hold `Name:` labels and `>>` marks."""
-    pieces = [piece for fragment in list(limits.bounded(fragments)) for piece in _split_at_marks(fragment)]
+    pieces = [piece for fragment in fragments for piece in _split_at_marks(fragment)]
     runs: list[list[Turn]] = [[]]
     for turn, marked in _attribute(pieces):
         if marked and not turn.speaker:
@@ -75,29 +75,29 @@ def read_fragments(fragments: Iterable[Turn]) -> list[Turn]:
 
 def _cues(text: str) -> Iterator[Turn]:
     """Each cue's lines, without ids, comments or styling. Blank lines are not trusted to end a cue."""
-    top, *rest = _TIMING.split(text)
-    bodies = [_COMMENT.sub("\n", body) for body in rest[2::3]]
+    top, *rest = _TIMING.split(_COMMENT.sub("\n", text))
+    bodies = rest[2::3]
     ids = [_CUE_ID.fullmatch(body.rstrip().rpartition("\n")[2].strip()) for body in [top, *bodies[:-1]]]
     numbered = 2 * sum(map(bool, ids)) > len(ids)
     for index, (start, end, body) in enumerate(zip(rest[::3], rest[1::3], bodies, strict=True)):
-        above, _, last_line = body.rstrip().rpartition("\n")
-        if index + 1 < len(bodies):
-            named_id = above.endswith("\n") and body.endswith(f"{last_line}\n")
-            if named_id or (numbered and ids[index + 1]):
+        if index + 1 < len(bodies):  # The next cue's id ends this body.
+            above, _, last_line = body.rstrip().rpartition("\n")
+            if (numbered and ids[index + 1]) or (above.endswith("\n") and body.endswith(f"{last_line}\n")):
                 body = above
         begins = seconds(start) or 0.0
         ends = max(seconds(end) or 0.0, begins)
         cue_id = ids[index]
-        voices = [
-            (cue_id and cue_id["name"]) or "",
-            *_VOICE.split(body),
-        ]  # Webex names the speaker in the id.
-        for voice, speech in zip(voices[::2], voices[1::2], strict=True):
-            lines = [
-                line for raw in unescape(_STYLING.sub("", speech)).split("\n") if (line := one_line(raw))
-            ]
-            if lines:
-                yield Turn(one_line(unescape(voice)) or None, "\n".join(lines), begins, ends)
+        for voice, speech in _voices(body, cue_id and cue_id["name"]):  # Webex names the speaker in the id.
+            if lines := [one_line(line) for line in unescape(speech).split("\n") if line.strip()]:
+                yield Turn(voice, "\n".join(lines), begins, ends)
+
+
+def _voices(body: str, speaker: str | None) -> list[tuple[str | None, str]]:
+    if "<" not in body and "{" not in body:
+        return [(speaker, body)]
+    parts = _VOICE.split(body)
+    names = [speaker, *(unescape(name).strip() or None for name in parts[1::2])]
+    return [(name, _STYLING.sub("", speech)) for name, speech in zip(names, parts[::2], strict=True)]
 
 
 def _unroll(cues: list[Turn], *, highlighted: bool) -> list[Turn]:
@@ -140,6 +140,9 @@ def _split_at_marks(fragment: Turn) -> Iterator[_Piece]:
     if fragment.speaker:
         yield _Piece(replace(fragment, text=one_line(text)) if "\n" in text else fragment, marked=False)
         return
+    if "\n" not in text and ">>" not in text and not _DASH.match(text):
+        yield _Piece(fragment, marked=False)
+        return
     for line in text.split("\n"):
         dash = _DASH.match(line)  # Subtitles open each side of an exchange with a dash.
         for index, part in enumerate(CHANGE_MARK.split(line[dash.end() :] if dash else line)):
@@ -175,8 +178,11 @@ def _attribute(pieces: Sequence[_Piece]) -> Iterator[_Piece]:
         if name or marked or (each_cue and turn.start is not None and turn.start != start):
             speaker = name
         start = turn.start
-        text = match["text"] if name and match else turn.text
-        yield _Piece(Turn(speaker, text, turn.start, turn.end), marked)
+        if name and match:
+            turn = replace(turn, speaker=name, text=match["text"])
+        elif speaker != turn.speaker:
+            turn = replace(turn, speaker=speaker)
+        yield _Piece(turn, marked)
 
 
 def _label(text: str) -> re.Match[str] | None:

@@ -18,6 +18,7 @@ _UNPRINTABLE = re.compile(
 )
 _LINE_ENDS = re.compile(r"\r\r?\n|[\r\v\f\x85\u2028\u2029]")
 _FIXED_SPACES = re.compile(r"[\xa0\u2000-\u200a\u202f]")
+_SPACING = re.compile(r"[ \t\n]{2,}|[\t\n]")
 _BINARY = re.compile(rb"[\x00-\x06\x0e-\x1a]")
 _CONTROLS = re.compile(r"[\x00-\x06\x0e-\x1a\ue000-\uf8ff]")
 _SAMPLE = 8192
@@ -72,7 +73,7 @@ def word_set(words: str) -> frozenset[str]:
 
 def one_line(text: str) -> str:
     """Single spaces only. The ideographic space is part of Japanese names, so it stays."""
-    return "\u3000".join(" ".join(part.split()) for part in text.split("\u3000")).strip()
+    return _SPACING.sub(" ", text).strip()
 
 
 def unescape(text: str) -> str:

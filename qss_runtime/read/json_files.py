@@ -41,13 +41,13 @@ def read_json(text: str, start: int) -> list[Turn]:
     if len(meetings) > 1:
         raise InputError(f"holds {len(meetings)} meetings; save each to a file of its own")
     if meetings:
-        return list(_qmsum_turns(meetings[0]["meeting_transcripts"]))
+        return list(limits.bounded(_qmsum_turns(meetings[0]["meeting_transcripts"])))
     _label_aws_items(root)
     _drop_google_repeats(root)
     lists = list(_lists(root if isinstance(root, list) else [root]))
     for records in lists:
         limits.check(len(records), limits.MAX_LINES, "turns or captions")
-    best = _best([segments for records in lists if (segments := list(segments_in(records)))])
+    best = _best([segments for records in lists if (segments := segments_in(records))])
     if len(best) == 1 and best[0].speaker is None and best[0].start is None:
         return read_plain(_whole_text(root) or best[0].text)
     if best:
@@ -92,7 +92,6 @@ def _is_qmsum(value: Any) -> bool:
 
 def _qmsum_turns(rows: list[Any]) -> Iterator[Turn]:
     """Every row as it is, since QMSum's spans count them."""
-    limits.check(len(rows), limits.MAX_LINES, "turns or captions")
     for number, row in enumerate(rows):
         if not isinstance(row, dict) or not isinstance(row.get("content") or "", str):
             raise InputError(f'turn {number} of "meeting_transcripts" has no text in "content"')

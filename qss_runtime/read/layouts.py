@@ -222,6 +222,8 @@ def _names_alone(lines: Sequence[Line], matches: dict[int, re.Match[str]]) -> di
     if 2 * len(beside_time) > sum(line.start is not None for line in lines):
         return beside_time
     names = {index: match for index, match in names.items() if kind_of(match["name"]) is Kind.NAME}
+    if 2 * sum(" " in lines[index + 1].text for index in names) < len(names):  # a list of words
+        return {}
     uses = Counter(match["name"] for match in names.values())
     return {
         index: match

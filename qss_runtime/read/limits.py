@@ -1,9 +1,9 @@
 """How much a document may hold. Every limit is above a 12-hour sitting, as docs/formats.md shows."""
 
 from collections.abc import Iterable, Iterator
+from typing import Protocol, TypeVar
 
 from qss_runtime.errors import InputError
-from qss_runtime.turns import Turn
 
 MAX_BYTES = 80_000_000
 MAX_UNPACKED_BYTES = 64_000_000
@@ -16,6 +16,14 @@ MAX_VALUES = 5_000_000
 MAX_DEPTH = 200
 MAX_PAGES = 2_000
 MAX_PARTS = 20_000
+
+
+class _Speech(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+Speech = TypeVar("Speech", bound=_Speech)
 
 
 def check(amount: int, most: int, unit: str) -> None:
@@ -38,12 +46,12 @@ def count_words(text: str) -> int:
     return len(text.split(maxsplit=MAX_WORDS))
 
 
-def bounded(turns: Iterable[Turn]) -> Iterator[Turn]:
+def bounded(turns: Iterable[Speech]) -> Iterator[Speech]:
     """Pass turns on, and stop at the first that is over a limit."""
     words = characters = 0
     for count, turn in enumerate(turns, 1):
         words += count_words(turn.text)
-        characters += len(turn.text) + len(turn.speaker or "")
+        characters += len(turn.text)
         if count > MAX_LINES or words > MAX_WORDS or characters > MAX_CHARACTERS:
             check(count, MAX_LINES, "turns or captions")
             check(words, MAX_WORDS, "words")

@@ -32,6 +32,7 @@ _WIDEST_WRAP = 140
 
 def read_plain(text: str) -> list[Turn]:
     """Turns by the text's speaker labels or, without any, by its paragraphs."""
+    limits.check(len(text), limits.MAX_CHARACTERS, "characters")
     limits.check(limits.count_words(text), limits.MAX_WORDS, "words")
     limits.check_lines(text)
     text = strip_markdown(text)

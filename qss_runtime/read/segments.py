@@ -1,6 +1,5 @@
 """Records with a speaker, a text and times, under whatever names a tool gives those fields."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -30,6 +29,7 @@ _NAMES = {  # Each field's names, best first, in lower case and without separato
 _UNIT = re.compile(r"(?:in)?(?:milliseconds|millis|ms|seconds|secs?|s|hhmmss)$")
 _NUMBER = re.compile(r"([-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?) ?(ms|s|secs?|seconds)?", re.IGNORECASE)
 _DURATION = re.compile(r"PT(?:(\d{1,3})H)?(?:(\d{1,4})M)?(?:(\d{1,6}(?:\.\d+)?)S)?")
+_MOST_KEYS = 100
 _EPOCH = 1e9
 _LONG_SEGMENT = 60
 
@@ -58,7 +58,10 @@ class Segment(NamedTuple):
 
 @lru_cache(maxsize=256)
 def fields_of(keys: tuple[str, ...]) -> Fields:
-    plain = {key: re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", key[:60]).casefold()) for key in keys}
+    plain = {
+        key: re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", key[:60]).casefold())
+        for key in keys[:_MOST_KEYS]
+    }
 
     def find(field: str) -> tuple[str, ...]:
         names = _NAMES[field].split()
@@ -75,7 +78,11 @@ def fields_of(keys: tuple[str, ...]) -> Fields:
     return Fields(find("text"), find("speaker"), start, find("end"), find("duration"), milliseconds)
 
 
-def segments_in(records: Iterable[Any], parent: Segment | None = None, depth: int = 0) -> Iterator[Segment]:
+def segments_in(records: Iterable[Any]) -> list[Segment]:
+    return list(limits.bounded(_segments(records, None, 0)))
+
+
+def _segments(records: Iterable[Any], parent: Segment | None, depth: int) -> Iterator[Segment]:
     """Each record's speech. One with no text of its own stands for the words or sentences inside it."""
     limits.check_depth(depth)
     for record in records:
@@ -88,7 +95,7 @@ def segments_in(records: Iterable[Any], parent: Segment | None = None, depth: in
         if segment.text:
             yield from _timed_words(segment, record.get("words")) or [segment]
         elif inner := next((value for value in record.values() if _is_speech(value)), None):
-            yield from segments_in(inner, segment, depth + 1)
+            yield from _segments(inner, segment, depth + 1)
 
 
 def _is_speech(value: Any) -> bool:
@@ -105,7 +112,14 @@ def _first(record: Mapping[str, Any], keys: Sequence[str]) -> Any:
 
 def _segment(record: Mapping[str, Any], parent: Segment | None) -> Segment:
     fields = fields_of(tuple(record))
-    text = next((record[key] for key in fields.text if isinstance(record[key], str)), "")
+    text = ""
+    for key in fields.text:
+        if isinstance(record[key], str):
+            text = record[key]
+            break
+    if len(text) > limits.MAX_WORDS:
+        limits.check(len(text), limits.MAX_CHARACTERS, "characters")
+        limits.check(limits.count_words(text), limits.MAX_WORDS, "words")
     speaker = _speaker(_first(record, fields.speaker)) or (parent.speaker if parent else None)
     start, end = _first(record, fields.start), _first(record, fields.end)
     if isinstance(start, list) and len(start) == 2:
@@ -122,11 +136,14 @@ def _segment(record: Mapping[str, Any], parent: Segment | None) -> Segment:
 def _speaker(value: Any) -> str | None:
     if isinstance(value, dict):
         value = _first(value, fields_of(tuple(value)).speaker)
-    if isinstance(value, bool) or not isinstance(value, str | int | float) or value != value:
-        return None
-    name = one_line(printable(str(value)))
+    return _name(str(value)[:200]) if type(value) in (str, int, float) else None
+
+
+@lru_cache(maxsize=256)
+def _name(label: str) -> str | None:
+    name = one_line(printable(label))
     number = re.fullmatch(r"(\d{1,3})(?:\.0)?", name)
-    return f"Speaker {number[1]}" if number else name or None
+    return f"Speaker {number[1]}" if number else None if name in ("", "nan") else name
 
 
 def _timed_words(segment: Segment, words: Any) -> list[Segment]:
@@ -144,8 +161,6 @@ def _timed_words(segment: Segment, words: Any) -> list[Segment]:
 
 def read_segments(segments: Sequence[Segment]) -> list[Turn]:
     """Timed segments are joined as captions are. Untimed ones with speakers are turns already."""
-    limits.check(len(segments), limits.MAX_LINES, "turns or captions")
-    limits.check(sum(limits.count_words(segment.text) for segment in segments), limits.MAX_WORDS, "words")
     times = _times(segments)
     turns = [
         Turn(segment.speaker, segment.text, *time) for segment, time in zip(segments, times, strict=True)
@@ -181,10 +196,11 @@ def _times(segments: Sequence[Segment]) -> list[tuple[float | None, float | None
 
 def _number(value: Any) -> float | None:
     if isinstance(value, str):
-        value = _parse_number(unicodedata.normalize("NFKC", value[:40]).strip())
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return float(value) if 0 <= value < 1e18 and math.isfinite(value) else None
+        try:
+            value = float(value)
+        except ValueError:
+            value = _parse_number(unicodedata.normalize("NFKC", value[:40]).strip())
+    return float(value) if type(value) in (int, float) and 0 <= value < 1e18 else None
 
 
 def _parse_number(text: str) -> float | None:

@@ -54,7 +54,7 @@ def read_table(text: str, header: Header) -> list[Turn]:
             records.append(dict(zip(columns, row, strict=False)))
     if header.separator != ";":
         _ungroup(records, (*fields.start, *fields.end, *fields.duration))
-    return read_segments(list(segments_in(records)))
+    return read_segments(segments_in(records))
 
 
 def _rows(text: str, header: Header) -> list[list[str]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 
 _DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]\d{2,4})(?:T|,? {1,2}|\t)"
 _TIME = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,:;]\d{1,9})?(?: ?[AaPp]\.?[Mm]\b\.?)?(?:Z|\+\d\d:?\d\d| UTC)?"
@@ -17,18 +18,19 @@ _PARTS = re.compile(
 _HOUR = 3600
 
 
+@lru_cache(maxsize=4)  # A cue often starts when the one before it ends.
 def seconds(stamp: str, *, clock: bool = False) -> float | None:
     """`1:02` is minutes and seconds, or on a clock hours and minutes."""
     parts = _PARTS.match(stamp)
     if parts is None:
         return float(stamp[:-1]) if re.fullmatch(r"\d{1,6}\.\d{1,3}s", stamp) else None
-    first, second, third = int(parts["a"]), int(parts["b"]), int(parts["c"] or 0)
-    fraction = float(f"0.{parts['fraction'] or 0}")
-    if parts["half"]:
-        first = first % 12 + (12 if parts["half"] in "Pp" else 0)
-    elif parts["c"] is None and not clock:
+    _, a, b, c, fraction, half = parts.groups()
+    first, second, third = int(a), int(b), int(c or 0)
+    if half:
+        first = first % 12 + (12 if half in "Pp" else 0)
+    elif c is None and not clock:
         first, second, third = 0, first, second
-    return round(first * _HOUR + second * 60 + third + fraction, 3)
+    return float(f"{first * _HOUR + second * 60 + third}.{(fraction or '')[:3]}")
 
 
 def is_time_of_day(stamp: str) -> bool:
