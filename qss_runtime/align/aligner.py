@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qss_runtime.align.answers import Answer, split_reply
-from qss_runtime.align.grouping import group_questions
+from qss_runtime.align.grouping import drop_digression, drop_reminders, group_questions
 from qss_runtime.align.language import Language, choose_language, for_cues
 from qss_runtime.align.minutes import Line, Minutes, read_lines, read_rows
 from qss_runtime.align.pairing import pair
@@ -106,20 +106,27 @@ def _align_round(
 ) -> list[_Asked]:
     """The round's questions with their answers. One that is `waiting` from the last round may get its own."""
     questions = [part for speech in round_.speeches for part in split_speech(speech, texts, language, index)]
-    candidates = [asked.parts[0] for asked in waiting] + questions
+    candidates = [asked.parts[0] for asked in waiting]
+    if waiting:
+        questions = drop_reminders(questions, candidates, language.weights.join, index)
+    candidates += questions
     answered: list[list[Answer]] = [[] for _ in questions]
     if candidates:
-        terms = [index.of(question.rows) for question in candidates if question.asking]
+        asking = [question for question in candidates if question.asking]
         answers = [
             answer
             for reply in round_.replies
-            for answer in split_reply(reply, terms, texts, language, index, use_count=use_count)
+            for answer in split_reply(reply, asking, texts, language, index, use_count=use_count)
         ]
         choices = pair(answers, candidates, len(waiting), texts, language, index) if answers else []
         targets = [asked.answers for asked in waiting] + answered
         for answer, choice in zip(answers, choices, strict=True):
             if choice is not None:
                 targets[choice].append(answer)
+    questions = [
+        drop_digression(question, own, language.weights.run_up, index)
+        for question, own in zip(questions, answered, strict=True)
+    ]
     groups = [
         _Asked(
             questions[span.start : span.stop], [answer for position in span for answer in answered[position]]

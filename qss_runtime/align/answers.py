@@ -1,14 +1,17 @@
 """Splitting an official's reply into single answers."""
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from qss_runtime.align.language import Language
+from qss_runtime.align.questions import Question
+from qss_runtime.align.references import references
 from qss_runtime.align.roles import Speech
-from qss_runtime.align.similarity import Index, Scores, Terms
+from qss_runtime.align.similarity import Index, Scores
 
 _NONE, _HINT, _LIKELY, _CERTAIN = range(4)
 
@@ -17,12 +20,12 @@ _NONE, _HINT, _LIKELY, _CERTAIN = range(4)
 class Answer:
     speaker: str | None
     rows: list[int]
-    is_preamble: bool  # it has no opening, though what follows has, so it may answer nothing
+    may_be_aside: bool  # words before the first opening or after the hand-over, which may answer nothing
 
 
 def split_reply(
     reply: Speech,
-    questions: Sequence[Terms],
+    questions: Sequence[Question],
     texts: Sequence[str],
     language: Language,
     index: Index,
@@ -34,11 +37,12 @@ def split_reply(
     rows = [row for row in reply.rows if row not in formal]
     if not rows:
         return []
-    strengths = [_strength(texts[row], language) for row in rows]
+    strengths = list(_strengths([texts[row] for row in rows], language))
     cuts = {position for position, strength in enumerate(strengths) if position and strength >= _LIKELY}
     if len(questions) > 1 and len(rows) > 1:
-        scores = index.compare([index.of([row]) for row in rows], questions)
+        scores = index.compare([index.of([row]) for row in rows], [index.of(each.rows) for each in questions])
         weights = language.weights
+        scores += weights.reference * references([texts[row] for row in rows], questions, language, index)
         costs = [(weights.switch, weights.hinted_switch, 0, 0)[strength] for strength in strengths]
         cuts |= _changes_of_subject(scores, costs)
 
@@ -49,15 +53,17 @@ def split_reply(
         candidates.sort(key=lambda position: (position in cuts, strengths[position]), reverse=True)
         cuts = {*candidates[: announced - 1], *(cut for cut in cuts if strengths[cut] == _CERTAIN)}
 
-    edges = [0, *sorted(cuts), len(rows)]
-    has_preamble = bool(cuts) and strengths[0] == _NONE and strengths[edges[1]] >= _LIKELY
+    opens_later = bool(cuts) and strengths[min(cuts)] >= _LIKELY
+    asides = {0} if strengths[0] == _NONE and (opens_later or reply.is_doubtful) else set()
+    for row in formal:
+        position = bisect(rows, row)
+        if 0 < position < len(rows) and position not in cuts and language.answer.handover(texts[row]):
+            asides.add(position)
     return [
         Answer(
-            reply.speaker,
-            _with_inner_courtesies(rows[start:end], formal, texts, language),
-            is_preamble=has_preamble and start == 0,
+            reply.speaker, _with_inner_courtesies(rows[start:end], formal, texts, language), start in asides
         )
-        for start, end in pairwise(edges)
+        for start, end in pairwise(sorted({0, *cuts, *asides, len(rows)}))
     ]
 
 
@@ -69,17 +75,21 @@ def _is_formality(text: str, language: Language) -> bool:
     return not names_subject or language.answer.count(text)
 
 
-def _strength(text: str, language: Language) -> int:
+def _strengths(texts: Sequence[str], language: Language) -> Iterator[int]:
+    """How surely each sentence begins an answer."""
     cues = language.answer
-    return (
-        _CERTAIN
-        if cues.opening(text)
-        else _LIKELY
-        if cues.likely(text)
-        else _HINT
-        if cues.hint(text)
-        else _NONE
-    )
+    in_list = False  # "First, ... Second, ..." inside one answer
+    for position, text in enumerate(texts):
+        if cues.opening(text):
+            in_list = False
+            yield _CERTAIN
+        elif cues.likely(text):
+            is_item = in_list and language.question.next(text) and not language.words.topic(text)
+            in_list = is_item
+            yield _HINT if is_item else _LIKELY
+        else:
+            in_list = in_list or (position > 0 and language.question.first(text))
+            yield _HINT if cues.hint(text) else _NONE
 
 
 def _changes_of_subject(scores: Scores, costs: Sequence[float]) -> set[int]:

@@ -25,7 +25,7 @@ Examples:
 @click.option(
     "--format",
     type=click.Choice(FORMATS),
-    help="json is the input's rows with QAID filled in. The default follows the name given to -o, or is text.",
+    help="json is the input's rows with QAID filled in. The default follows -o, or is text.",
 )
 @click.option("-o", "--output", type=click.Path(readable=False, path_type=Path), help="Write to this file.")
 @click.option("--language", type=click.Choice(LANGUAGES), help="The default is told from the text.")
@@ -48,8 +48,8 @@ def main(
 ) -> None:
     """Pair each question in a speech with its answer, and list what went unanswered.
 
-    MINUTES is a JSON array of sentences in the QA Alignment layout, a transcript that names its speakers, or -
-    for standard input.
+    MINUTES is a JSON array of sentences in the QA Alignment layout, a transcript that names its speakers,
+    or - for standard input.
     """
     with reporting_errors():
         if language and cues:

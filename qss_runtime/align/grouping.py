@@ -1,10 +1,41 @@
-"""Joining a passage that got no answer of its own to the question that it is part of."""
+"""Settling which passages of a speech make up each whole question."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from qss_runtime.align.answers import Answer
 from qss_runtime.align.questions import Question
 from qss_runtime.align.similarity import Index
+
+
+_CONTRAST = 1.5
+
+
+def drop_digression(question: Question, answers: Sequence[Answer], longest: int, index: Index) -> Question:
+    """The question without a long run-up on some other subject, such as the speech's opening statement."""
+    run_up = [row for row in question.rows if row < min(question.asking, default=0)]
+    if question.headings or not answers or len(run_up) <= max(longest, 1):
+        return question
+    subject = index.of([*question.asking, *(row for answer in answers for row in answer.rows)])
+    scores = index.compare([index.of([row]) for row in run_up], [subject])[:, 0]
+    start = int(np.cumsum(scores.mean() - scores)[:-1].argmax()) + 1
+    if scores[start:].mean() <= _CONTRAST * scores[:start].mean():
+        return question
+    return replace(question, rows=question.rows[start:], tie="new topic")
+
+
+def drop_reminders(
+    questions: Sequence[Question], waiting: Sequence[Question], least: float, index: Index
+) -> list[Question]:
+    """Leave out a speech that asks nothing new and only recalls a question, so that its reply goes there."""
+    if not questions or any(question.asking for question in questions):
+        return list(questions)
+    scores = index.compare(
+        [index.of(each.rows) for each in questions], [index.of(each.rows) for each in waiting]
+    )
+    return [question for question, row in zip(questions, scores, strict=True) if row.max() < least]
 
 
 def group_questions(
@@ -18,11 +49,13 @@ def group_questions(
     answered = [position for position, own in enumerate(answers) if own]
     claims: dict[int, tuple[float, int]] = {}
     if 0 < len(answered) < len(questions):
+        terms = [index.of(question.rows) for question in questions]
+        asked = [terms[position] for position in answered]
         exchanges = [
             index.of([row for part in (questions[position], *answers[position]) for row in part.rows])
             for position in answered
         ]
-        scores = index.compare(exchanges, [index.of(question.rows) for question in questions])
+        scores = np.maximum(index.compare(asked, terms), index.compare(exchanges, terms))
         for position, similarities in zip(answered, scores, strict=True):
             for step in (-1, 1):
                 strength = 1.0

@@ -68,6 +68,7 @@ class AnswerCues(_Table, frozen=True):
     opening: Cue  # certainly begins an answer
     likely: Cue  # begins one, unless the announced number says otherwise
     hint: Cue  # begins one if the subject changes too, or the announced number needs it
+    handover: Cue  # "my colleagues will answer the rest"
     count: Cue  # captures the announced number of answers
     ordinal: Cue  # captures which question is meant: "your second point"
 
@@ -75,10 +76,11 @@ class AnswerCues(_Table, frozen=True):
 class Words(_Table, frozen=True):
     topic: Cue  # captures the subject from an opening or heading
     word: Cue
+    before_noun: Cue  # ends the text before a phrase that would make a good topic
     stop: str  # words that say nothing of the subject, separated by spaces
     suffix: Cue = Cue([])  # removed before words are compared
     stem: Annotated[int, msgspec.Meta(ge=1)] | None = None  # letters kept of each word
-    gram: Annotated[int, msgspec.Meta(ge=1)] | None = None  # compare runs of so many characters, not words
+    gram: Annotated[int, msgspec.Meta(ge=1)] | None = None  # compare runs of so many letters, not words
 
 
 class Weights(_Table, frozen=True):
@@ -86,15 +88,17 @@ class Weights(_Table, frozen=True):
 
     focus: float = 0.5  # the answer's first sentence against the asking sentences
     topic: float = 0.5  # the answer's stated topic against the whole question
-    named: float = 0.1  # one side names the other's speaker
-    ordinal: float = 0.5  # "your second question"
+    named: float = 0.1  # the question names the official
+    reference: float = 0.3  # the answer names the asker, or says "your second question"
     backward: float = 0.15  # an official goes back to an earlier question
-    shared: float = 0.15  # a question gets a further answer
+    repeat: float = 0.03  # an official gives two answers in a row to one question
+    shared: float = 0.08  # a question gets a further answer
     unasked: float = 0.1  # a passage that asks nothing gets an answer
     earlier: float = 0.15  # the answer is to a question left over from the round before
-    switch: float = 1.0  # a new answer begins with no cue
-    hinted_switch: float = 0.5  # a new answer begins at a `hint`
-    join: float = 0.08  # the least similarity at which an answer also covers the question next door
+    switch: float = 0.5  # a new answer begins with no cue
+    hinted_switch: float = 0.25  # a new answer begins at a `hint`
+    run_up: int = 20  # sentences before the asking one, past which they may be on some other subject
+    join: float = 0.1  # the least similarity at which an answer also covers the question next door
 
 
 class Language(_Table, frozen=True):
@@ -119,7 +123,7 @@ class Language(_Table, frozen=True):
             return True
         if self.sentence.procedure(text) and len(text) < 120:
             return True
-        return self.sentence.courtesy(text) and not text.endswith("?")
+        return (self.sentence.courtesy(text) or self.answer.handover(text)) and not text.endswith("?")
 
 
 def for_cues(text: str) -> str:

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from qss_runtime.align.answers import Answer
-from qss_runtime.align.language import Language, Weights, for_cues
+from qss_runtime.align.language import Language, Weights
 from qss_runtime.align.questions import Question
+from qss_runtime.align.references import mentions, references
 from qss_runtime.align.similarity import Index, Scores
 
 _IN_TURN = 0.01  # with no other evidence, questions are answered as they were asked
-_LEAST_FOR_PREAMBLE = 0.08
+_LEAST_FOR_ASIDE = 0.08
 
 
 def pair(
@@ -24,29 +25,42 @@ def pair(
     index: Index,
 ) -> list[int | None]:
     """For each answer, its question's position. The first `left_over` questions are from the round before."""
-    if len(questions) == 1 and not any(answer.is_preamble for answer in answers):
+    if len(questions) == 1 and not any(answer.may_be_aside for answer in answers[1:]):
         return [0] * len(answers)
-    weights = language.weights
     evidence = _evidence(answers, questions, texts, language, index)
-    kept = [
-        position
-        for position, answer in enumerate(answers)
-        if not answer.is_preamble or evidence[position].max() >= _LEAST_FOR_PREAMBLE
+    scores = evidence - np.linspace(0, _IN_TURN, len(questions))
+    asking = [position for position in range(left_over, len(questions)) if questions[position].asking]
+    if asking:
+        scores[:, :left_over] -= language.weights.earlier
+    scores[:, [not question.asking for question in questions]] -= language.weights.unasked
+    is_weak = [
+        answer.may_be_aside and row.max() < _LEAST_FOR_ASIDE
+        for answer, row in zip(answers, evidence, strict=True)
     ]
-    scores = evidence[kept] - np.linspace(0, _IN_TURN, len(questions))
-    scores[:, :left_over] -= weights.earlier
-    scores[:, [not question.asking for question in questions]] -= weights.unasked
-    for _, group in groupby(range(len(kept)), lambda position: answers[kept[position]].speaker):
+    kept = [position for position in range(len(answers)) if not is_weak[position]]
+    found = dict(
+        zip(
+            kept, _assign(scores[kept], [answers[row].speaker for row in kept], language.weights), strict=True
+        )
+    )
+
+    # A reply may open by answering the first question in words of its own: "No, not at all."
+    if is_weak[0] and asking and (len(asking) == 1 or asking[0] not in found.values()):
+        found[0] = asking[0]
+    return [found.get(position) for position in range(len(answers))]
+
+
+def _assign(scores: Scores, officials: Sequence[str | None], weights: Weights) -> list[int]:
+    """The column for each row that gives the best total, allowing for order and for shared questions."""
+    answers, questions = scores.shape
+    for _, group in groupby(range(answers), officials.__getitem__):
         own = list(group)
         scores[own] = _in_order(scores[own], weights)
-
     # Each answer has a column of its own, which stands for sharing its best question with another answer.
-    sharing = np.full((len(kept), len(kept)), -np.inf)
+    sharing = np.full((answers, answers), -np.inf)
     np.fill_diagonal(sharing, scores.max(axis=1) - weights.shared)
     _, columns = linear_sum_assignment(np.hstack([scores, sharing]), maximize=True)
-    chosen = np.where(columns < len(questions), columns, scores.argmax(axis=1))
-    found = dict(zip(kept, chosen.tolist(), strict=True))
-    return [found.get(position) for position in range(len(answers))]
+    return [int(column) for column in np.where(columns < questions, columns, scores.argmax(axis=1))]
 
 
 def _evidence(
@@ -68,32 +82,9 @@ def _evidence(
         [index.of(answer.rows[:1]) for answer in answers], [index.of(rows) for rows in focus]
     )
     asked = [" ".join(texts[row] for row in rows) for rows in focus]
-    scores += weights.named * _mentions(asked, [answer.speaker for answer in answers], language, index).T
-    scores += weights.ordinal * _mentions(openings, [each.speaker for each in questions], language, index)
-    for position, opening in enumerate(openings):
-        if (place := language.number(language.answer.ordinal, opening)) is not None:
-            scores[position] += weights.ordinal * np.array([place in each.ordinals for each in questions])
+    scores += weights.named * mentions(asked, [answer.speaker for answer in answers], language, index).T
+    scores += weights.reference * references(openings, questions, language, index)
     return scores
-
-
-def _mentions(
-    texts: Sequence[str], speakers: Sequence[str | None], language: Language, index: Index
-) -> Scores:
-    """1 where a text has a word of one speaker's name or post that no other speaker shares."""
-
-    def names(text: str) -> set[str]:
-        return {match[0].lower() for match in language.speaker.name.pattern.finditer(text)} - index.stop
-
-    distinct = list(dict.fromkeys(speakers))
-    owners: dict[str, int | None] = {}
-    for position, speaker in enumerate(distinct):
-        for name in names(for_cues(speaker or "")):
-            owners[name] = None if name in owners else position
-    found = np.zeros((len(texts), len(distinct)))
-    if len(distinct) > 1:
-        for row, text in enumerate(texts):
-            found[row, [owner for name in names(text) if (owner := owners.get(name)) is not None]] = 1
-    return found[:, [distinct.index(speaker) for speaker in speakers]]
 
 
 def _in_order(scores: Scores, weights: Weights) -> Scores:
@@ -110,5 +101,5 @@ def _best_so_far(scores: Scores, weights: Weights) -> Scores:
         best = result[position - 1] + scores[position - 1]
         best -= best.max()
         forward = np.concatenate([[-np.inf], np.maximum.accumulate(best)[:-1]])
-        result[position] = np.maximum(forward, -weights.backward)
+        result[position] = np.maximum(np.maximum(forward, best - weights.repeat), -weights.backward)
     return result

@@ -17,6 +17,7 @@ class Speech:
 
     speaker: str | None
     rows: list[int]
+    is_doubtful: bool = False  # it follows another reply, and only a guess makes it one too
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,7 @@ class _Turn:
     size: int  # characters, without formalities
     asks: bool
     opens_answer: bool
+    procedural: int  # sentences that run the meeting
 
 
 def name_speakers(lines: Sequence[Line], texts: Sequence[str], language: Language) -> list[Line]:
@@ -88,7 +90,7 @@ def find_rounds(lines: Sequence[Line], sides: Sequence[Side]) -> list[Round]:
             questioner, latest[line.questioner] = line.questioner, current
         speeches = current.speeches if side == "Q" else current.replies
         if not speeches or line.speaker not in (None, speeches[-1].speaker):
-            speeches.append(Speech(line.speaker, []))
+            speeches.append(Speech(line.speaker, [], is_doubtful=bool(current.replies) and not line.side))
         speeches[-1].rows.append(row)
         previous = line
     return rounds
@@ -124,8 +126,9 @@ def _turns(lines: Sequence[Line], texts: Sequence[str], language: Language) -> I
         asking = [language.question.ask(text) for text in said]
         opens_answer = any(language.answer.opening(text) or language.answer.likely(text) for text in said[:1])
         # An answer may hold a rhetorical question, but seldom near its end, or one in every few sentences.
-        asks = any(asking[-2:]) or 6 * sum(asking) > len(said) or sum(asking) > 3 + len(said) // 20
-        yield _Turn(speaker, rows, sum(map(len, said)), asks, opens_answer)
+        asks = any(asking[-2:]) or len(said) < (6 if sum(asking) == 1 else 12) * sum(asking)
+        procedural = sum(language.sentence.procedure(texts[row]) for row in rows)
+        yield _Turn(speaker, rows, sum(map(len, said)), asks, opens_answer, procedural)
 
 
 def _roles(turns: Sequence[_Turn], language: Language) -> dict[str | None, Side]:
@@ -149,13 +152,15 @@ def _roles(turns: Sequence[_Turn], language: Language) -> dict[str | None, Side]
         label = for_cues(speaker or "")
         asked = sum(turn.asks for turn in own)
         stated = sum(turn.size > _FEW_WORDS and not turn.asks for turn in own)
-        answers_most = 2 * replied[speaker] > total and stated > asked
+        answers_most = 2 * replied[speaker] > total and stated >= asked
         if cues.chair(label):  # at a press conference, the chair of a board is who answers
             roles[speaker] = "A" if answers_most and replied[speaker] > 2 * _FEW_WORDS else "O"
         elif cues.official(label):
             roles[speaker] = "Q" if asked and not stated and not replied[speaker] else "A"
         elif cues.questioner(label):
             roles[speaker] = "A" if not asked and speaker in opened else "Q"
+        elif 2 * sum(turn.procedural for turn in own) > sum(len(turn.rows) for turn in own):
+            roles[speaker] = "O"
         elif asked and 3 * asked >= stated and not answers_most:
             roles[speaker] = "Q"
         else:
@@ -164,7 +169,7 @@ def _roles(turns: Sequence[_Turn], language: Language) -> dict[str | None, Side]
 
 
 def _turn_sides(turns: Sequence[_Turn], roles: dict[str | None, Side], lines: Sequence[Line]) -> list[Side]:
-    """Nothing is a reply before a question, and a member's speech that neither asks nor gets one is neither."""
+    """Nothing is a reply before a question. A member's speech counts only if it asks, or gets a reply."""
     sides: list[Side] = []
     asked_on = None
     for position, turn in enumerate(turns):

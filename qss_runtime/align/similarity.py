@@ -1,7 +1,7 @@
 """TF-IDF similarity between groups of sentences."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -41,9 +41,9 @@ class Index:
         """The terms of these sentences together."""
         return np.concatenate([self._sentences[row] for row in rows])
 
-    def weight(self, terms: Terms) -> float:
+    def weight(self, terms: Iterable[int]) -> float:
         """How much the terms say."""
-        return float(self._idf[np.unique(terms[terms < len(self._idf)])].sum())
+        return sum(float(self._idf[term]) for term in terms if term < len(self._idf))
 
     def compare(self, left: Sequence[Terms], right: Sequence[Terms]) -> Scores:
         """The cosine of each pair."""

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from qss_runtime.align.answers import Answer
 from qss_runtime.align.language import Language
 from qss_runtime.align.questions import Question
 from qss_runtime.align.similarity import Index
 
 _LONGEST = 60  # characters
-_MOST_WORDS = 4
+_MOST_WORDS = 3
+_JOINERS = ("", " ", "-", "の")
 
 
 def name_topic(
@@ -28,31 +27,42 @@ def name_topic(
     stated = (language.words.topic.capture(texts[row]) for row in stating)
     topic = next((text for text in stated if text and len(index.terms(text))), None)
     if topic is None:
-        asking = [row for part in parts for row in part.asking]
-        echoed = index.of([row for answer in answers for row in answer.rows] or rows)
-
-        def weight(candidate: tuple[str, int]) -> float:
-            terms = index.terms(candidate[0])
-            return (index.weight(terms) + index.weight(np.intersect1d(terms, echoed))) * candidate[1]
-
-        candidates = [
-            (phrase, 3 if row in asking else 2)
-            for row in rows
-            for phrase in _phrases(texts[row], language, index)
-        ]
-        topic = max(candidates, key=weight, default=(texts[rows[-1]], 0))[0]
+        asking = next((part.asking for part in parts if part.asking), rows)
+        topic = _key_phrase(rows, asking, answers, texts, language, index) or texts[asking[-1]]
     topic = topic if len(topic) <= _LONGEST else topic[: _LONGEST - 1].rstrip() + "…"
     return topic[:1].upper() + topic[1:]
 
 
-def _phrases(text: str, language: Language, index: Index) -> Iterator[str]:
-    """Short runs of words with no stop word or punctuation between them."""
-    run: list[tuple[int, int]] = []
+def _key_phrase(
+    rows: Sequence[int],
+    asking: Sequence[int],
+    answers: Sequence[Answer],
+    texts: Sequence[str],
+    language: Language,
+    index: Index,
+) -> str | None:
+    """The weightiest phrase that reads as a noun or that the answer repeats."""
+    repeated = {term for answer in answers for term in index.of(answer.rows).tolist()}
+    weights: dict[str, float] = {}
+    for row in rows:
+        for phrase, is_noun in _phrases(texts[row], language, index):
+            terms = set(index.terms(phrase).tolist())
+            if (is_noun or terms & repeated) and not language.speaker.official.pattern.fullmatch(phrase):
+                weight = index.weight(terms) + 2 * index.weight(terms & repeated)
+                weight *= (1.5 if row in asking else 1) * (2 if is_noun else 1)
+                weights[phrase] = max(weight, weights.get(phrase, 0))
+    return max(weights, key=weights.__getitem__, default=None)
+
+
+def _phrases(text: str, language: Language, index: Index) -> Iterator[tuple[str, bool]]:
+    """Short runs of words with no stop word or punctuation in them, and whether each reads as a noun."""
+    runs: list[list[tuple[int, int]]] = []
     for match in language.words.word.pattern.finditer(text):
-        if match[0].lower() in index.stop:
-            run = []
+        if match[0].lower() in index.stop or match[0].isdigit():
             continue
-        if run and text[run[-1][1] : match.start()] not in ("", " ", "-", "の"):
-            run = []
-        run = [*run[1 - _MOST_WORDS :], match.span()]
-        yield text[run[0][0] : match.end()]
+        if not runs or text[runs[-1][-1][1] : match.start()] not in _JOINERS:
+            runs.append([])
+        runs[-1].append(match.span())
+    for run in runs:
+        start, end = run[0][0], run[:_MOST_WORDS][-1][1]
+        yield text[start:end], language.words.before_noun(text[max(0, start - 20) : start])
