@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import current_thread, main_thread
 from typing import Any, TypeVar, get_args
@@ -87,14 +87,25 @@ def check_output(output: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{output} is a folder: give -o a file name")
     if output.is_file() and any(_is_same(output, path) for path in inputs):
         raise InputError(f"{output} is an input and would be overwritten: give -o another name")
-    folder = output.resolve().parent
-    needed = [output] if output.exists() else []
+    if output.exists() and not os.access(output, os.W_OK):
+        raise InputError(f"cannot write {output}: it is read-only")
     if output.is_file() or not output.exists():
-        if not folder.is_dir():
+        _try_folder(output)
+
+
+def _try_folder(output: Path) -> None:
+    """Permissions do not tell the whole truth on a network or system disk, so make a file there."""
+    from tempfile import TemporaryFile
+
+    try:
+        with suppress(FileNotFoundError):
+            output.stat()  # a loop of links raises here
+        folder = output.resolve().parent
+        if not folder.exists():
             raise InputError(f"cannot write {output}: the folder {folder} does not exist")
-        needed.append(folder)
-    if not all(os.access(path, os.W_OK) for path in needed):
-        raise InputError(f"cannot write {output}: permission denied, or the disk is read-only")
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}") from error
 
 
 def _is_same(output: Path, path: Path) -> bool:

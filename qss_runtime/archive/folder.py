@@ -1,6 +1,7 @@
 """A folder of documents to a folder of results, resuming where an earlier run stopped."""
 
 import errno
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -32,14 +33,15 @@ def run_folder(
     """Write one result for each file. Returns whether all files could be used."""
     files = list_inputs(inputs, out)
     store = Store(out, SUFFIXES[job.format][0])
-    originals = {path.resolve() for path in files.values()}
+    originals = set(map(os.path.realpath, files.values()))  # Path.resolve raises on a loop of links
     for name in files:
-        if store.path(name).resolve() in originals:
+        if os.path.realpath(store.path(name)) in originals:
             raise InputError(
                 f"{store.path(name)} is an input and would be overwritten: give -o another folder"
             )
 
     with store.locked():
+        store.check_distinct(files)
         run = _Run(files, store, job)
         sources = run.sources()
         # No model is opened, or downloaded, until one file is known to need it.
@@ -80,7 +82,7 @@ class _Run:
         for name, path in self._files.items():
             try:
                 if path.exists() and not path.is_file():
-                    self._fail(name, "it is not a regular file")
+                    self._fail(name, "cannot be listed" if path.is_dir() else "not a regular file")
                     continue
                 with path.open("rb") as file:
                     # The reader refuses one byte too many. Asking for the limit itself would reserve it.

@@ -75,7 +75,7 @@ def _usable(names: Sequence[str], job: Job, prepare: Callable[[Sequence[Turn], s
 
 def _read(name: str) -> list[Turn]:
     if name == "-":
-        return read_stream(sys.stdin.buffer)
+        return read_stream(sys.stdin.buffer) if sys.stdin else []
     if os.path.isdir(name):  # noqa: PTH112  Path.is_dir can raise
         raise InputError("it is a folder: name a file in it, or add -o OUT to get one result a file in OUT")
     return read_path(Path(name))

@@ -1,7 +1,7 @@
 """A folder of results, which knows what each was made from."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -40,6 +40,15 @@ class Store:
             for leftover in self._folder.rglob(_UNFINISHED):
                 leftover.unlink()
             yield
+
+    def check_distinct(self, names: Iterable[str]) -> None:
+        """Refuse Minutes.txt beside minutes.txt, if this disk does not tell them apart."""
+        if not (self._folder / RECORDS.upper()).exists():
+            return
+        taken: dict[str, str] = {}
+        for name in names:
+            if (other := taken.setdefault(name.casefold(), name)) != name:
+                raise InputError(f"{other} and {name} would have the same result file: rename one")
 
     def recipe_of(self, name: str) -> str | None:
         """What the result was made from, or None if it is missing or is not as it was written."""

@@ -53,12 +53,41 @@ def test_bad_files_are_reported_and_the_rest_are_done(run):
     Path("in/short.txt").write_text("Chair: hello")
     Path("in/gone.txt").symlink_to("nowhere")
     Path("in", "n" * 255).write_text(meeting())
+    Path("in/loop").symlink_to("loop")
     os.mkfifo("in/pipe")
     done = run(*ARCHIVE)
     assert (done.exit_code, len(results())) == (1, 4)
-    for name in ("0-empty.txt", "short.txt", "gone.txt", "n" * 255, "pipe"):
+    for name in ("0-empty.txt", "short.txt", "gone.txt", "n" * 255, "pipe", "loop"):
         assert f"Error: in/{name}: " in done.stderr
-    assert "4 written, 0 already done, 5 failed" in done.stderr
+    assert "4 written, 0 already done, 6 failed" in done.stderr
+
+
+def test_a_folder_that_cannot_be_listed_is_reported(run, monkeypatch):
+    def iterdir(path, listed=Path.iterdir):
+        if path.name == "2024":
+            raise PermissionError
+        return listed(path)
+
+    monkeypatch.setattr(Path, "iterdir", iterdir)
+    done = run(*ARCHIVE)
+    assert (done.exit_code, len(results())) == (1, 3)
+    assert "in/2024: cannot be listed" in done.stderr
+
+
+def test_linked_folders_are_followed_once(run):
+    shutil.copytree("in/2024", "elsewhere")
+    Path("in/linked").symlink_to("../elsewhere")
+    Path("in/2024/up").symlink_to("..")
+    assert run(*ARCHIVE).exit_code == 0
+    assert results()[4:] == ["linked/a.txt.json"]
+
+
+def test_names_that_differ_in_case_are_refused_only_where_they_would_collide(run):
+    Path("in/A.txt").write_text(meeting())
+    assert run(*ARCHIVE).exit_code == 0
+    assert len(results()) == 5
+    Path("out/.QSS").symlink_to(".qss")  # as a disk that ignores case would answer
+    assert "the same result file" in run(*ARCHIVE).stderr
 
 
 def test_only_what_changed_is_done_again(run, fake):

@@ -106,6 +106,14 @@ def test_bad_input_is_refused_before_the_model_is_opened(run, fake, arguments, c
     assert Path("roof.txt").read_text() == meeting("roof")
 
 
+def test_an_output_that_only_looks_writable_is_found_before_the_work(run, fake):
+    Path("loop").symlink_to("loop")
+    for target in ("loop", "/proc/out.txt"):
+        done = run("roof.txt", "-o", target)
+        assert (done.exit_code, fake.opened) == (1, [])
+        assert f"cannot write {target}" in done.stderr
+
+
 @pytest.mark.parametrize("link", [os.link, os.symlink])
 def test_an_input_is_safe_under_another_name(run, link):
     link("roof.txt", "other.txt")

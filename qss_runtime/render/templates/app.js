@@ -65,6 +65,7 @@ class Session {
     working.querySelector("button").addEventListener("click", () => stop.abort());
     showProblem("");
     if (question) this.view.find(".asked h2").after(working);
+    else (session?.view.find(".ask") ?? byId("drop")).after(working);
     this.showGroups();
     try {
       for await (const event of events(this.file, question, AbortSignal.any([stop.signal, this.closed.signal]))) {
