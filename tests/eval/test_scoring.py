@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qss_eval import metrics
+from qss_eval import metrics, queries
 from qss_eval.cli import main
 from qss_eval.scoring import score, summarise
 from qss_runtime import InputError
@@ -25,7 +25,7 @@ def means(qmsum, *paths, **options):
     ],
 )
 def test_schemas_are_stripped(query, content):
-    assert metrics.without_schema(query) == content
+    assert queries.without_schema(query) == content
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_schemas_are_stripped(query, content):
     ],
 )
 def test_kinds_of_query(query, whole, template):
-    assert (metrics.is_whole_question(query), metrics.is_template(query)) == (whole, template)
+    assert (queries.is_whole_question(query), queries.is_template(query)) == (whole, template)
 
 
 def test_measures_worked_by_hand():
