@@ -1,14 +1,14 @@
 """From minutes to an alignment."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from qss_runtime.align.answers import Answer, split_reply
 from qss_runtime.align.grouping import drop_digression, drop_reminders, group_questions
 from qss_runtime.align.language import Language, choose_language, for_cues
-from qss_runtime.align.minutes import Line, Minutes, read_lines, read_rows
+from qss_runtime.align.minutes import Line, Minutes, Row, Side, read_lines, read_rows
 from qss_runtime.align.pairing import pair
 from qss_runtime.align.questions import Question, split_speech
 from qss_runtime.align.results import Alignment, Exchange, Passage
@@ -60,30 +60,37 @@ def align_minutes(minutes: Minutes, choice: str | Path | Language | None, *, use
 
     exchanges = []
     numbers: Counter[str | int] = Counter()
-    labels: dict[int, int] = {}
     for asked in found:
-        questioner, qaid = questioners[asked.rows[0]], 0
-        if asked.answers:
-            numbers[questioner] += 1
-            qaid = numbers[questioner]
-            for row in [*asked.rows, *(row for answer in asked.answers for row in answer.rows)]:
-                labels[row], questioners[row] = qaid, questioner
+        questioner = questioners[asked.rows[0]]
+        numbers[questioner] += bool(asked.answers)
         exchanges.append(
             Exchange(
                 questioner_id=questioner,
-                qaid=qaid,
+                qaid=numbers[questioner] if asked.answers else 0,
                 topic=name_topic(asked.parts, asked.answers, texts, language, index),
                 question=_passage(asked.parts[0].speaker, asked.rows, lines),
                 answers=_answers(asked.answers, lines),
             )
         )
-
-    for position, (row, line) in enumerate(zip(rows, lines, strict=True)):
-        row["QorA"] = sides[position]
-        if line.questioner is None and (position in questioners or "QuestionerID" not in row):
-            row["QuestionerID"] = questioners.get(position, "")
-        row["QAID"] = labels.get(position, 0)
+    _fill_in(rows, sides, questioners, exchanges)
     return Alignment(rows, tuple(exchanges), language.code)
+
+
+def _fill_in(
+    rows: Sequence[Row],
+    sides: Sequence[Side],
+    questioners: Mapping[int, str | int],
+    exchanges: Sequence[Exchange],
+) -> None:
+    """Write every `QAID`, and the sides and questioners that the rows lack."""
+    owners = {row: each for each in exchanges for part in (each.question, *each.answers) for row in part.rows}
+    for position, (row, side) in enumerate(zip(rows, sides, strict=True)):
+        owner = owners.get(position)
+        row["QorA"] = side
+        if row.get("QuestionerID") in (None, "") and position in questioners:
+            row["QuestionerID"] = owner.questioner_id if owner else questioners[position]
+        row.setdefault("QuestionerID", "")
+        row["QAID"] = owner.qaid if owner else 0
 
 
 def _check_size(round_: Round) -> None:

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -101,14 +101,18 @@ def _changes_of_subject(scores: Scores, costs: Sequence[float]) -> set[int]:
         # On a tie the change comes late, at the first sentence that shows it.
         steps.append((int(best.argmax()), best <= floor))
         best = np.maximum(best, floor) + row
-    changes = set()
-    question = int(best.argmax())
-    for position in range(len(steps) - 1, 0, -1):
-        leader, changed = steps[position]
-        if changed[question] and leader != question:
-            changes.add(position)
-            question = leader
-    return changes
+    path = [int(best.argmax())]
+    for leader, changed in reversed(steps[1:]):
+        path.append(leader if changed[path[-1]] else path[-1])
+    path.reverse()
+
+    # A stray word may point at a question that is answered elsewhere, so each keeps only its best run.
+    runs: dict[int, tuple[float, int]] = {}
+    for question, group in groupby(range(len(path)), path.__getitem__):
+        run = list(group)
+        found = (float(scores[run, question].sum()), run[0])
+        runs[question] = max(found, runs.get(question, found))
+    return {start for _, start in runs.values()} - {0}
 
 
 def _with_inner_courtesies(

@@ -9,7 +9,6 @@ from qss_runtime.align.answers import Answer
 from qss_runtime.align.questions import Question
 from qss_runtime.align.similarity import Index
 
-
 _CONTRAST = 1.5
 
 
@@ -52,7 +51,7 @@ def group_questions(
         terms = [index.of(question.rows) for question in questions]
         asked = [terms[position] for position in answered]
         exchanges = [
-            index.of([row for part in (questions[position], *answers[position]) for row in part.rows])
+            np.concatenate([terms[position], *(index.of(answer.rows) for answer in answers[position])])
             for position in answered
         ]
         scores = np.maximum(index.compare(asked, terms), index.compare(exchanges, terms))

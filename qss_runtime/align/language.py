@@ -68,6 +68,7 @@ class AnswerCues(_Table, frozen=True):
     opening: Cue  # certainly begins an answer
     likely: Cue  # begins one, unless the announced number says otherwise
     hint: Cue  # begins one if the subject changes too, or the announced number needs it
+    acknowledgement: Cue  # "thank you for the question": shows that a member is replying
     handover: Cue  # "my colleagues will answer the rest"
     count: Cue  # captures the announced number of answers
     ordinal: Cue  # captures which question is meant: "your second point"
@@ -89,7 +90,7 @@ class Weights(_Table, frozen=True):
     focus: float = 0.5  # the answer's first sentence against the asking sentences
     topic: float = 0.5  # the answer's stated topic against the whole question
     named: float = 0.1  # the question names the official
-    reference: float = 0.3  # the answer names the asker, or says "your second question"
+    reference: float = 0.45  # the answer names the asker, or says "your second question"
     backward: float = 0.15  # an official goes back to an earlier question
     repeat: float = 0.03  # an official gives two answers in a row to one question
     shared: float = 0.08  # a question gets a further answer

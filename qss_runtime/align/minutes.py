@@ -17,7 +17,7 @@ Minutes: TypeAlias = Path | str | bytes | Sequence[Mapping[str, Any]]
 """A `str` is always text and a `Path` is always a file."""
 Side: TypeAlias = Literal["Q", "A", "O"]
 
-MAX_ROWS = 500_000
+MAX_ROWS = 200_000
 
 _SPEAKER_KEYS = ("SpeakerPosition", "SpeakerName", "Speaker")
 _DAY_KEYS = ("Date", "Year", "Month", "Day")
@@ -37,22 +37,19 @@ class Line:
 
 def read_rows(minutes: Minutes) -> list[Row]:
     """Copies of the rows of a JSON array, or a row for each sentence of a transcript."""
-    if isinstance(minutes, Path):
-        minutes = _read_file(minutes)
-    if isinstance(minutes, str | bytes):
-        if len(minutes) > read.MAX_BYTES:
-            raise InputError(f"larger than {read.MAX_BYTES // 2**20} MiB: align one day at a time")
-        minutes = _parse(minutes)
-    if not isinstance(minutes, Sequence):
-        raise InputError(f"expected an array of rows, not {type(minutes).__name__}")
-    if not minutes:
+    source = _read_file(minutes) if isinstance(minutes, Path) else minutes
+    rows = _parse(source) if isinstance(source, str | bytes) else source
+    if not isinstance(rows, Sequence):
+        found = "an object" if isinstance(rows, Mapping) else type(rows).__name__
+        raise InputError(f"expected an array of rows, not {found}")
+    if not rows:
         raise InputError("holds no rows or speech")
-    if len(minutes) > MAX_ROWS:
+    if len(rows) > MAX_ROWS:
         raise InputError(f"more than {MAX_ROWS:,} sentences: align one day at a time")
-    for number, row in enumerate(minutes, 1):
+    for number, row in enumerate(rows, 1):
         if not isinstance(row, Mapping):
             raise InputError(f'row {number}: expected an object with "Utterance", not {_show(row)}')
-    return [dict(row) for row in minutes]
+    return [dict(row) for row in rows]
 
 
 def read_lines(rows: Sequence[Row]) -> list[Line]:
@@ -69,6 +66,8 @@ def _read_file(path: Path) -> bytes:
 
 
 def _parse(data: str | bytes) -> Any:
+    if len(data) > read.MAX_BYTES:
+        raise InputError(f"larger than {read.MAX_BYTES // 2**20} MiB: align one day at a time")
     try:
         text = data.removeprefix("\ufeff") if isinstance(data, str) else read.decode(data)
     except InputError:

@@ -35,6 +35,7 @@ class _Turn:
     size: int  # characters, without formalities
     asks: bool
     opens_answer: bool
+    acknowledges: bool
     procedural: int  # sentences that run the meeting
 
 
@@ -80,7 +81,7 @@ def find_rounds(lines: Sequence[Line], sides: Sequence[Side]) -> list[Round]:
             continue
         if line.questioner not in (None, questioner) and (questioner is not None or side == "Q"):
             current = latest.get(line.questioner, Round()) if line.questioner is not None else current
-        elif previous is not None and previous.day != line.day:
+        elif line.questioner is None and previous is not None and previous.day != line.day:
             current = Round()
         if side == "Q" and current.replies:
             current = Round()
@@ -127,8 +128,9 @@ def _turns(lines: Sequence[Line], texts: Sequence[str], language: Language) -> I
         opens_answer = any(language.answer.opening(text) or language.answer.likely(text) for text in said[:1])
         # An answer may hold a rhetorical question, but seldom near its end, or one in every few sentences.
         asks = any(asking[-2:]) or len(said) < (6 if sum(asking) == 1 else 12) * sum(asking)
+        acknowledges = any(language.answer.acknowledgement(texts[row]) for row in rows[:3])
         procedural = sum(language.sentence.procedure(texts[row]) for row in rows)
-        yield _Turn(speaker, rows, sum(map(len, said)), asks, opens_answer, procedural)
+        yield _Turn(speaker, rows, sum(map(len, said)), asks, opens_answer, acknowledges, procedural)
 
 
 def _roles(turns: Sequence[_Turn], language: Language) -> dict[str | None, Side]:
@@ -171,18 +173,22 @@ def _roles(turns: Sequence[_Turn], language: Language) -> dict[str | None, Side]
 def _turn_sides(turns: Sequence[_Turn], roles: dict[str | None, Side], lines: Sequence[Line]) -> list[Side]:
     """Nothing is a reply before a question. A member's speech counts only if it asks, or gets a reply."""
     sides: list[Side] = []
-    asked_on = None
+    asked_on, asker = None, None
     for position, turn in enumerate(turns):
         side, day = roles[turn.speaker], lines[turn.rows[0]].day
-        coming = [roles[other.speaker] for other in turns[position + 1 : position + 4]]
-        if side == "O" and turn.asks and coming[:1] == ["A"]:
+        coming = turns[position + 1 : position + 4]
+        if side == "O" and turn.asks and coming and roles[coming[0].speaker] == "A":
             side = "Q"  # a chair's own question
+        elif side == "Q" and not turn.asks and turn.acknowledges and asker not in (None, turn.speaker):
+            side = "A"  # a member who leads a committee answers for it
         elif side == "Q" and not turn.asks:
-            gets_reply = next((role for role in coming if role != "O"), None) == "A"
-            side = "Q" if turn.size and (gets_reply or sides[-1:] == ["Q"]) else "O"
+            after = next((other for other in coming if roles[other.speaker] != "O"), None)
+            gets_reply = after is not None and roles[after.speaker] == "A"
+            goes_on = after is not None and after.speaker == turn.speaker and after.asks
+            side = "Q" if turn.size and (gets_reply or goes_on or sides[-1:] == ["Q"]) else "O"
         elif side == "A" and asked_on != day:
             side = "O"
         if side == "Q":
-            asked_on = day
+            asked_on, asker = day, turn.speaker
         sides.append(side)
     return sides

@@ -41,15 +41,16 @@ def _key_phrase(
     language: Language,
     index: Index,
 ) -> str | None:
-    """The weightiest phrase that reads as a noun or that the answer repeats."""
+    """The weightiest phrase that reads as a noun, has several words, or is repeated in the answer."""
     repeated = {term for answer in answers for term in index.of(answer.rows).tolist()}
     weights: dict[str, float] = {}
     for row in rows:
         for phrase, is_noun in _phrases(texts[row], language, index):
             terms = set(index.terms(phrase).tolist())
-            if (is_noun or terms & repeated) and not language.speaker.official.pattern.fullmatch(phrase):
+            is_telling = is_noun or len(terms) > 1 or terms & repeated
+            if is_telling and not language.speaker.official.pattern.fullmatch(phrase):
                 weight = index.weight(terms) + 2 * index.weight(terms & repeated)
-                weight *= (1.5 if row in asking else 1) * (2 if is_noun else 1)
+                weight *= (2 if row in asking else 1) * (2 if is_noun else 1)
                 weights[phrase] = max(weight, weights.get(phrase, 0))
     return max(weights, key=weights.__getitem__, default=None)
 
