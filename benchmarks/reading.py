@@ -80,6 +80,7 @@ def past_limits() -> Cases:
         "Bytes": lambda: b"a" * (most + 1),
         "Characters": lambda: "é👍" + "a " * (most // 2 - 9),
         "Lines": lambda: "a\n" * (limits.MAX_CHARACTERS // 2),
+        "Change marks": lambda: "a>>" * (limits.MAX_CHARACTERS // 3),
         "JSON values": lambda: "[" + "{}," * (most // 3 - 9) + "{}]",
         "JSON values, just under": lambda: "[" + '{"text":"a"},' * (limits.MAX_VALUES // 2 - 9) + "{}]",
         "JSON string": lambda: '{"text": "👍' + "a " * (most // 2 - 20) + '"}',

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from qss_runtime.errors import InputError
 from qss_runtime.read import limits
-from qss_runtime.read.captions import has_cues, read_captions
+from qss_runtime.read.captions import cues_start, read_captions
 from qss_runtime.read.characters import decode, printable, refuse_binary, refuse_media
 from qss_runtime.read.json_files import json_start, read_json
 from qss_runtime.read.language import check_summarisable
@@ -44,10 +44,11 @@ def read_document(document: Document) -> list[Turn]:
         return read_text(document)
     if isinstance(document, Path):
         return read_path(document)
-    turns = list(document) if isinstance(document, Sequence) else [document]
-    if not all(isinstance(turn, Turn) for turn in turns):
-        raise InputError("a document must be a str of text, a Path or a list of Turn")
-    return list(limits.bounded(turns))
+    if isinstance(document, Sequence):
+        turns = [turn for turn in document if isinstance(turn, Turn)]
+        if len(turns) == len(document):
+            return list(limits.bounded(turns))
+    raise InputError("a document must be a str of text, a Path or a list of Turn")
 
 
 def read_path(path: Path) -> list[Turn]:
@@ -114,8 +115,9 @@ def read_text(text: str) -> list[Turn]:
 def _read_lines(text: str) -> list[Turn]:
     limits.check(len(text), limits.MAX_CHARACTERS, "characters")
     text = printable(text)
-    if has_cues(text):
-        return read_captions(text)
+    limits.check(text.count(">>"), limits.MAX_LINES, "turns or captions")
+    if (start := cues_start(text)) is not None:
+        return read_plain(text[:start]) + read_captions(text[start:])
     if header := find_header(text):
         return read_table(text, header)
     return read_plain(text)

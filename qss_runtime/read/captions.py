@@ -5,15 +5,16 @@ standard.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from qss_runtime.read import limits
 from qss_runtime.read.characters import one_line, unescape
 from qss_runtime.read.joining import CHANGE_MARK, cut, join
-from qss_runtime.read.layouts import COLON
+from qss_runtime.read.layouts import COLON, FRONT_WORDS
 from qss_runtime.read.speakers import Kind, Label, find_speakers, kind_of, spellings
 from qss_runtime.read.times import seconds
 from qss_runtime.turns import Turn
@@ -42,13 +43,18 @@ class _Piece(NamedTuple):
     marked: bool
 
 
-def has_cues(text: str) -> bool:
-    """Whether cues carry the text, with at most a header above them."""
-    first = _TIMING.search(text, 0, 20_000)
-    if first is None:
-        return False
-    top = text[: first.start()]
-    return "WEBVTT" in top.upper() or len(top.split()) < 15 or len(_TIMING.findall(text, 0, 40_000)) >= 5
+def cues_start(text: str) -> int | None:
+    """Where the cues begin, if there are any. A header above them is skipped, but notes are not."""
+    timings = list(islice(_TIMING.finditer(text), 5))
+    if not timings:
+        return None
+    first = timings[0].start()
+    words = len(text[:first].split(maxsplit=FRONT_WORDS))
+    if "WEBVTT" in text[:200].upper() or words < 15:
+        return 0
+    if len(timings) < 5:
+        return None
+    return 0 if words <= FRONT_WORDS else max(text.rfind("\n\n", 0, first), 0)
 
 
 def read_captions(text: str) -> list[Turn]:
@@ -153,25 +159,14 @@ def _split_at_marks(fragment: Turn) -> Iterator[_Piece]:
 
 def _attribute(pieces: Sequence[_Piece]) -> Iterator[_Piece]:
     """Give each piece its speaker. A label holds until the next label or mark, unless each cue has one."""
-    voiced = spellings(turn.speaker for turn, _ in pieces if turn.speaker)
-    matches = [None if voiced else _label(turn.text) for turn, _ in pieces]
     cues = len({(turn.start, turn.end) for turn, _ in pieces})
-    found = sum(match is not None for match in matches)
-    everywhere = found >= max(0.8 * cues, 2)
-    labels = [Label(match["name"].strip(), everywhere) if match else None for match in matches]
-    speakers = find_speakers(label for label in labels if label)
-    names = [
-        voiced.get(piece.turn.speaker or "") or (label and speakers.get(label.text)) or None
-        for piece, label in zip(pieces, labels, strict=True)
-    ]
+    if voiced := spellings(turn.speaker for turn, _ in pieces if turn.speaker):
+        matches: list[re.Match[str] | None] = [None] * len(pieces)
+        names = [voiced.get(turn.speaker or "") for turn, _ in pieces]
+    else:
+        matches = [_label(turn.text) for turn, _ in pieces]
+        names = _names(pieces, matches, cues)
     given = [name for name in names if name]
-    if (
-        not voiced and len(set(given)) == len(given) < 0.1 * cues
-    ):  # A few stray colons in captions with no labels
-        names = [
-            name if name and (name.isupper() or piece.marked) else None
-            for name, piece in zip(names, pieces, strict=True)
-        ]
     each_cue = len(given) >= 0.7 * cues and 4 * sum(a == b for a, b in pairwise(given)) >= len(given)
     speaker = start = None
     for (turn, marked), name, match in zip(pieces, names, matches, strict=True):
@@ -183,6 +178,22 @@ def _attribute(pieces: Sequence[_Piece]) -> Iterator[_Piece]:
         elif speaker != turn.speaker:
             turn = replace(turn, speaker=speaker)
         yield _Piece(turn, marked)
+
+
+def _names(pieces: Sequence[_Piece], matches: Sequence[re.Match[str] | None], cues: int) -> list[str | None]:
+    """The speaker that each piece's label names."""
+    everywhere = sum(map(bool, matches)) >= max(0.8 * cues, 2)
+    labels = [Label(match["name"].strip(), everywhere) if match else None for match in matches]
+    speakers = find_speakers(filter(None, labels))
+    names = [speakers.get(label.text) if label else None for label in labels]
+    uses = Counter(filter(None, names))
+    if uses.total() >= 0.1 * cues or any(names[:3]) or sum(count > 1 for count in uses.values()) > 1:
+        return names
+    # Among captions with no labels, a colon is speech unless a captioner has set the name off.
+    return [
+        name if name and (piece.marked or name.isupper()) else None
+        for name, piece in zip(names, pieces, strict=True)
+    ]
 
 
 def _label(text: str) -> re.Match[str] | None:

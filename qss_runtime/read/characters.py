@@ -59,12 +59,16 @@ def refuse_binary(text: str) -> None:
         raise InputError("binary data, not text; if it is a transcript, save it as UTF-8")
 
 
+def without_controls(text: str) -> str:
+    """Text with one kind of line end, and no terminal or invisible control codes."""
+    return _UNPRINTABLE.sub("", _ESCAPES.sub("", _LINE_ENDS.sub("\n", text)))
+
+
 def printable(text: str) -> str:
-    """Text with one kind of line end, composed accents, and no terminal or invisible control codes."""
+    """Text without control codes, with ordinary spaces and composed accents."""
     if text.isascii() and text.isprintable():
         return text
-    text = _UNPRINTABLE.sub("", _ESCAPES.sub("", _LINE_ENDS.sub("\n", text)))
-    return unicodedata.normalize("NFC", _FIXED_SPACES.sub(" ", text))
+    return unicodedata.normalize("NFC", _FIXED_SPACES.sub(" ", without_controls(text)))
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from qss_runtime.errors import InputError
 from qss_runtime.read import limits
-from qss_runtime.read.characters import printable
+from qss_runtime.read.characters import printable, without_controls
 from qss_runtime.read.plain import read_plain
 from qss_runtime.read.segments import Segment, fields_of, read_segments, segments_in
 from qss_runtime.turns import Turn
@@ -95,7 +95,9 @@ def _qmsum_turns(rows: list[Any]) -> Iterator[Turn]:
     for number, row in enumerate(rows):
         if not isinstance(row, dict) or not isinstance(row.get("content") or "", str):
             raise InputError(f'turn {number} of "meeting_transcripts" has no text in "content"')
-        yield Turn(printable(str(row.get("speaker") or "")) or None, printable(row.get("content") or ""))
+        yield Turn(
+            printable(str(row.get("speaker") or "")) or None, without_controls(row.get("content") or "")
+        )
 
 
 def _label_aws_items(root: Any) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from qss_runtime.read.joining import ends_sentence
-from qss_runtime.read.speakers import Kind, Label, find_speakers, has_role, kind_of
+from qss_runtime.read.speakers import Kind, Label, find_speakers, has_role, kind_of, spellings
 from qss_runtime.read.times import STAMP
 
 FRONT_WORDS = 120
@@ -17,6 +17,7 @@ _RANGE = rf"(?P<start>{STAMP})(?: ?(?:-{{1,2}}>|[-–—→]|\t) ?(?P<end>{STAMP
 _LEADING_TIME = re.compile(
     rf"(?P<open>[\[(] ?)?@?{_RANGE}(?(open) ?[\])]:?|(?=\s|$))\s*(?:[-–—|]\s+)?(?P<text>.*)"
 )
+_PERSONAL = re.compile(r"(?i:\b(?:i|we|you|my|our|yes|yeah|okay|thanks?|hello|hi)\b)|[?？。]")
 _TIME = rf"[\[(]?{_RANGE}[\])]?"
 _NAME = r"(?P<name>[^\s:：<][^:：\t]{0,140}?)"
 
@@ -56,7 +57,7 @@ ZOOM_CHAT = _layout(
 ZOOM_CAPTIONS = _layout(rf"\[(?P<name>.{{1,140}})\]\s+(?P<start>{STAMP})(?P<text>)$", r"\[")
 IRC = _layout(
     r"(?:(?P<nick><)[ @+%~&]?|\* (?!\S+ (?:\S+ )?(?:has (?:joined|left|quit)|is now known|sets mode)))"
-    r"(?P<name>[^\s<>/][^\s<>]{0,60})(?(nick) ?>)(?:\s+|$)(?P<text>.*)",
+    r"(?![bh]r/?>)(?P<name>[^\s<>/][^\s<>]{0,60})(?(nick) ?>)(?:\s+|$)(?P<text>.*)",
     r"[<*]",
 )
 COLON = _layout(
@@ -70,10 +71,10 @@ TIME_AFTER_NAME = _layout(
     r"[^:]{2,160}\d:\d",
 )
 NAME_ALONE = _layout(rf"\[?{_NAME}\]?(?<![.,?!…。])(?P<text>)$", r".{1,100}$", loose=True)
+_NAMES_ONLY = (ZOOM_CHAT, ZOOM_CAPTIONS, IRC)
+"""Layouts that hold nothing but a name where the name goes."""
 _LAYOUTS = (
-    ZOOM_CHAT,
-    ZOOM_CAPTIONS,
-    IRC,
+    *_NAMES_ONLY,
     COLON,
     TIME_AFTER_NAME,
     # ○議長（名前君）　speech
@@ -112,7 +113,7 @@ def take_speakers(lines: Sequence[Line]) -> Layout | None:
     labelled: Found = {}
     most = 0.0
     for layout in _LAYOUTS:
-        share = 0.5 if layout.loose else 1
+        share = 0.5 if layout.loose else 2 if layout in _NAMES_ONLY else 1
         if share * len(lines) <= most:
             continue
         found = _labelled(lines, layout)
@@ -141,8 +142,10 @@ def _labelled(lines: Sequence[Line], layout: Layout) -> Found:
         index: Label(match["name"].strip(), not layout.loose and (everywhere or _placed(lines[index], match)))
         for index, match in matches.items()
     }
-    if layout is IRC:  # Angle brackets hold nothing but nicknames, and only those can act: `* nick waves`.
-        speakers = {match["name"]: match["name"] for match in matches.values() if match["nick"]}
+    if layout is IRC:  # Only a nickname that has spoken can act, as in `* nick waves`.
+        speakers = spellings(match["name"] for match in matches.values() if match["nick"] and match["text"])
+    elif layout in _NAMES_ONLY:
+        speakers = spellings(label.text for label in labels.values() if label.placed)
     else:
         speakers = find_speakers(labels.values())
     found = {i: (speakers[label.text], matches[i]) for i, label in labels.items() if label.text in speakers}
@@ -160,17 +163,16 @@ def _without_strays(lines: Sequence[Line], found: Found) -> Found:
     notes_end = max(
         (index for index in above if lines[index].text.casefold().endswith("transcript")), default=0
     )
+    punctuated = sum(ends_sentence(match["text"]) for _, match in found.values()) > 0.6 * len(found)
     kept: Found = {}
     for index, (speaker, match) in found.items():
         once = uses[speaker] == 1
         if index not in timed:
-            beside_field = (
-                any(is_field(line) for line in lines[max(index - 1, 0) : index + 2]) if not kept else False
-            )
-            if not kept and (once or beside_field) and _is_detail(match["text"]):
+            if not kept and _is_header(lines, index, match["text"], once=once, punctuated=punctuated):
                 continue
             out_of_place = len(timed) > 0.7 * len(found) or index < notes_end or lines[index].heading
-            if once and (out_of_place or (match["bullet"] and not bulleted) or _interrupts(lines, index)):
+            listed = match["bullet"] and not bulleted
+            if once and (out_of_place or listed or _interrupts(lines, index, speaker)):
                 continue
         kept[index] = speaker, match
     return kept
@@ -189,19 +191,24 @@ def _placed(line: Line, match: re.Match[str]) -> bool:
     return bool(line.start or groups.get("start"))
 
 
-def _interrupts(lines: Sequence[Line], index: int) -> bool:
+def _interrupts(lines: Sequence[Line], index: int, label: str) -> bool:
     """Whether the line carries on a sentence that was wrapped."""
-    if index == 0 or lines[index].opens_paragraph:
+    if index == 0 or lines[index].opens_paragraph or has_role(label) or (label.istitle() and " " in label):
         return False
     before = lines[index - 1].text
     return len(before) > 50 and before[-1].islower() and not COLON.hint.match(before)
 
 
-def _is_detail(text: str) -> bool:
-    """Whether the text reads like the value in `Committee: Parks and Recreation`, not like speech."""
-    words = [word for word in text.split(maxsplit=10) if word not in ("and", "of", "the", "at")]
-    titled = all(word[0].isupper() or word[0].isdigit() or not word[0].isalpha() for word in words)
-    return titled and not text.isupper() and (len(words) > 1 or text[:1].isdigit()) and text[-1] not in ".?!"
+def _is_header(lines: Sequence[Line], index: int, value: str, *, once: bool, punctuated: bool) -> bool:
+    """Whether a line above all speech is like `Committee: Parks and Recreation` or `Chair: A. Trustee`."""
+    words = [word for word in value.split(maxsplit=12) if word not in ("and", "of", "the", "at")]
+    if not words or len(words) > 8 or ends_sentence(value):
+        return False
+    titled = not value.isupper() and not any(word[0].islower() for word in words)
+    named = titled and (len(words) > 1 or value[0].isdigit())
+    if once:
+        return named or (punctuated and not has_role(lines[index].text.removesuffix(value)))
+    return named and any(is_field(line) for line in lines[max(index - 1, 0) : index + 2])
 
 
 def _names_alone(lines: Sequence[Line], matches: dict[int, re.Match[str]]) -> dict[int, re.Match[str]]:
@@ -233,14 +240,28 @@ def _names_alone(lines: Sequence[Line], matches: dict[int, re.Match[str]]) -> di
     }
 
 
+def _sounds_spoken(lines: Sequence[Line], found: Found) -> bool:
+    """Manuals and reports repeat their labels too, but what follows those is seldom about I, we or you."""
+    spoken = 0
+    for index, (speaker, match) in found.items():
+        speech = " ".join([match["text"] or "", *(line.text for line in lines[index + 1 : index + 2])])
+        spoken += has_role(speaker) or bool(_PERSONAL.search(speech, 0, 300))
+    return spoken >= 0.3 * len(found)
+
+
 def _is_dialogue(lines: Sequence[Line], layout: Layout, found: Found) -> bool:
     """Whether these labels carry the document, as opposed to turning up in prose."""
     uses = Counter(speaker for speaker, _ in found.values())
     returning = sum(count for count in uses.values() if count > 1) / len(found)
     first = min(found)
     body = lines[first:]
+    timed = all(
+        match.groupdict().get("start") or any(line.start for line in lines[max(index - 1, 0) : index + 2])
+        for index, (_, match) in found.items()
+    )
+    if not timed and len(found) < 0.45 * len(body) and not _sounds_spoken(lines, found):
+        return False
     if layout.loose:
-        timed = all(any(line.start for line in lines[max(index - 1, 0) : index + 2]) for index in found)
         if timed and len(uses) < 6:
             return len(found) >= max(2, 0.1 * len(body))
         return returning >= 0.4 and len(uses) > 1 and len(found) >= max(4, 0.1 * len(body))

@@ -14,6 +14,7 @@ MAX_LINES = 200_000
 MAX_TAGS = 2_000_000
 MAX_VALUES = 5_000_000
 MAX_DEPTH = 200
+MAX_HTML_DEPTH = 10_000
 MAX_PAGES = 2_000
 MAX_PARTS = 20_000
 
@@ -31,9 +32,9 @@ def check(amount: int, most: int, unit: str) -> None:
         raise InputError(f"too large: more than {most:,} {unit}; split it into parts")
 
 
-def check_depth(depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise InputError(f"nested more than {MAX_DEPTH} levels deep, which no transcript is")
+def check_depth(depth: int, most: int = MAX_DEPTH) -> None:
+    if depth > most:
+        raise InputError(f"nested more than {most:,} levels deep, which no transcript is")
 
 
 def check_lines(text: str) -> None:

@@ -11,7 +11,8 @@ HEADING = re.compile(r"#{1,6}(?:\s+|$)")
 
 _FRONT_MATTER = re.compile(r"\A\s*--- *\n\s*[\w-]+:.*\n(?:.*\n){0,100}?--- *$", re.MULTILINE)
 _SIGNS = re.compile(
-    r"^(?:#{1,6} |(?:[-*>] |\[[\d:.]{4,12}\] )?(?:\*\*|__)\w|\*\w[^*\n]{0,80}:\*)|\]\(https?:|\w:\*\*",
+    r"^(?:#{1,6} |(?:[-*>] |\[[\d:.]{4,12}\] )?(?:\*\*|__)\w|\*\w[^*\n]{0,80}:\*)|\]\(https?:"
+    r"|\w:\*\*|</(?:h[1-6]|li)>",
     re.MULTILINE,
 )
 _TAGS = "a|b|big|blockquote|center|code|details|div|em|font|i|ol|small|span|strong|summary|u|ul"

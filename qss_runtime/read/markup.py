@@ -29,7 +29,8 @@ _SPACES = re.compile(r"[ \t\r\n]+")
 class _Text:
     """Gathers text from a parser's events, so that no tree is ever built."""
 
-    def __init__(self) -> None:
+    def __init__(self, deepest: int = limits.MAX_DEPTH) -> None:
+        self.deepest = deepest
         self.pieces: list[str] = []
         self.open: list[str] = []
         self.hidden_from: int | None = None
@@ -37,7 +38,7 @@ class _Text:
 
     def enter(self, tag: str, *, hidden: bool) -> None:
         self.open.append(tag)
-        limits.check_depth(len(self.open))
+        limits.check_depth(len(self.open), self.deepest)
         if hidden and self.hidden_from is None:
             self.hidden_from = len(self.open)
 
@@ -108,12 +109,15 @@ class _HtmlText(_Text):
             self.leave()
 
     def data(self, text: str) -> None:
-        self.add(text if "pre" in self.open else _SPACES.sub(" ", text))
+        self.add(text if "pre" in self.open[-20:] else _SPACES.sub(" ", text))
 
 
 def html_text(html: str) -> str:
-    limits.check(html.count("<"), limits.MAX_TAGS, "tags")
-    parser = etree.HTMLParser(target=_HtmlText(), encoding="utf-8", huge_tree=True)
+    tags = html.count("<")
+    limits.check(tags, limits.MAX_TAGS, "tags")
+    # Old pages leave a <font> open in every paragraph. The parser's work grows with depth times tags.
+    deepest = min(limits.MAX_HTML_DEPTH, limits.MAX_DEPTH * limits.MAX_TAGS // (tags + 1))
+    parser = etree.HTMLParser(target=_HtmlText(deepest), encoding="utf-8", huge_tree=True)
     return _parse(html.encode(errors="replace"), parser)
 
 

@@ -16,7 +16,8 @@ from qss_runtime.turns import Turn
 
 _NOT_SPOKEN = re.compile(
     r"(?:.{0,100} (?:started|stopped) transcription|transcribed by (?:https://)?otter\.ai"
-    r"|(?:meeting|transcription) ended after \d.{0,120}|this (?:editable )?transcript was computer generated.*"
+    r"|(?:meeting|transcription) ended after \d.{0,120}"
+    r"|this (?:editable )?transcript was computer generated.*"
     r"|(?:\d+ (?:hour|minute|second)s? ?){2,3}|webvtt\b.{0,80}|[-=_*~ ]{3,})$",
     re.IGNORECASE,
 )

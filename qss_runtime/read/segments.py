@@ -161,6 +161,7 @@ def _timed_words(segment: Segment, words: Any) -> list[Segment]:
 
 def read_segments(segments: Sequence[Segment]) -> list[Turn]:
     """Timed segments are joined as captions are. Untimed ones with speakers are turns already."""
+    limits.check(sum(segment.text.count(">>") for segment in segments), limits.MAX_LINES, "turns or captions")
     times = _times(segments)
     turns = [
         Turn(segment.speaker, segment.text, *time) for segment, time in zip(segments, times, strict=True)
@@ -174,8 +175,8 @@ def read_segments(segments: Sequence[Segment]) -> list[Turn]:
 def _times(segments: Sequence[Segment]) -> list[tuple[float | None, float | None]]:
     """Each segment's start and end in seconds."""
     values = [value for segment in segments for value in (segment.start, segment.end)]
-    numbers = [_number(value) for value in values]
-    lengths = [_number(segment.duration) for segment in segments]
+    numbers = [parse_number(value) for value in values]
+    lengths = [parse_number(segment.duration) for segment in segments]
     if any(number is not None for number in numbers):
         for index, length in enumerate(lengths):
             if (
@@ -194,17 +195,17 @@ def _times(segments: Sequence[Segment]) -> list[tuple[float | None, float | None
     return [(start, None if start is None or end is None else max(start, end)) for start, end in pairs]
 
 
-def _number(value: Any) -> float | None:
+def parse_number(value: Any) -> float | None:
     if isinstance(value, str):
         try:
             value = float(value)
         except ValueError:
-            value = _parse_number(unicodedata.normalize("NFKC", value[:40]).strip())
+            value = _parse_text(unicodedata.normalize("NFKC", value[:40]).strip())
     return float(value) if type(value) in (int, float) and 0 <= value < 1e18 else None
 
 
-def _parse_number(text: str) -> float | None:
-    if number := _NUMBER.fullmatch(text.replace(",", "") if "." in text else text):
+def _parse_text(text: str) -> float | None:
+    if number := _NUMBER.fullmatch(text):
         return float(number[1].replace(",", "."))
     if duration := _DURATION.fullmatch(text):
         return sum(
@@ -225,6 +226,8 @@ def _unit(segments: Sequence[Segment], numbers: Sequence[float | None], least: f
         return 1
     starts, ends = numbers[::2], numbers[1::2]
     if all(end is None for end in ends):
+        if any(start % 1 for start in starts if start):  # Gaps may be long, but small units come whole.
+            return 1
         ends = [*(following for _, following in pairwise(starts)), None]
     paces = [
         (end - start) / (segment.text.count(" ") + 1)

@@ -1,6 +1,7 @@
 """The one rule for speaker labels: what a label looks like, and how often it comes back."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -25,7 +26,8 @@ _FIELDS = word_set("""
     resolved result results risk risks roll scope second seconded section sent session silence solution
     source sources speakers start started status step steps subject summary table tags takeaways task tel
     time timeline tip title to todo topic topics total transcribed transcript transcription translation
-    type unintelligible up update updated url venue version video vote votes warning website whereas yeas
+    type unintelligible up update updated url usage venue version video vote votes warning website whereas
+    yeas
     日時 場所 件名 議題 日付 出席者 欠席者 会場 資料 注 備考
 """)
 _ROLES = word_set("""
@@ -47,10 +49,11 @@ _ASIDE = re.compile(r"[(（\[][^()（）\[\]]*[)）\]]")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _PHONE = re.compile(r"\+?[\d*][\d* ()-]{6,20}|@\d{1,3}")
 _NO_NAME = re.compile(
-    r"""[?!;=<>{}“”。、「]|://|\d:\d\d|\d/\d\d?/\d|^["#$%&*•-]|^\d{1,3}[.)]\s|\b[a-z]{4,}\. """
+    r"""[?!;=<>{}`“”。、「]|://|\d:\d\d|\d/\d\d?/\d|^["#$%&*•.|-]|^\d{1,3}[.)]\s|\b[a-z]{4,}\. """
     r"|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d{1,4}(?:st|nd|rd|th|,|\d))"
 )
 _NAME_AND_PLACE = re.compile(r"[A-Z]\w+(?<!ed)(?: [A-Z]\w+)? (?:at|from|in|on|with)(?: [A-Z]\w*){1,3}")
+_AFFILIATION = re.compile(r" [-–|/@] ")
 _LONGEST_TITLE = 16
 
 
@@ -100,7 +103,7 @@ def has_role(label: str) -> bool:
 
 
 def find_speakers(labels: Iterable[Label]) -> dict[str, str]:
-    """Map each label that names a speaker to that speaker. Labels that differ only in case are one speaker."""
+    """Map each label that names a speaker to that speaker."""
     counts = Counter(labels)
     uses: Counter[str] = Counter()
     for label, count in counts.items():
@@ -110,6 +113,8 @@ def find_speakers(labels: Iterable[Label]) -> dict[str, str]:
 
     def speaks(label: Label) -> bool:
         kind, count = kind_of(label.text), uses[label.text.casefold()]
+        if label.placed and kind is not Kind.NAME and kind_of(_AFFILIATION.split(label.text)[0]) is Kind.NAME:
+            return True
         if kind is Kind.HANDLE:
             return count > 1 or label.placed or mostly_lower_case
         return kind is Kind.NAME or (kind is Kind.PHRASE and count > 2 and label.placed)
@@ -118,9 +123,10 @@ def find_speakers(labels: Iterable[Label]) -> dict[str, str]:
 
 
 def spellings(names: Iterable[str]) -> dict[str, str]:
-    """Map each name to its commonest spelling."""
+    """Map each name to its commonest spelling, among those that differ in case, width or a final stop."""
     counts = Counter(names)
+    keys = {name: one_line(unicodedata.normalize("NFKC", name)).casefold().rstrip(".") for name in counts}
     commonest: dict[str, str] = {}
     for name, _ in counts.most_common():
-        commonest.setdefault(name.casefold(), one_line(name))
-    return {name: commonest[name.casefold()] for name in counts}
+        commonest.setdefault(keys[name], one_line(name))
+    return {name: commonest[key] for name, key in keys.items()}

@@ -3,17 +3,16 @@
 import csv
 import io
 import re
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, pairwise
 from typing import NamedTuple
 
-from qss_runtime.errors import InputError
 from qss_runtime.read import limits
-from qss_runtime.read.segments import fields_of, read_segments, segments_in
+from qss_runtime.read.segments import Fields, fields_of, parse_number, read_segments, segments_in
 from qss_runtime.turns import Turn
 
 _TITLE_LINES = 20
-_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+_GROUPED = re.compile(r"\s*[1-9]\d{0,2}([,.\s])\d{3}(?:\1\d{3}){0,3}((?!\1)[.,]\d+)?\s*")
 _RULE = re.compile(r"[-:|+ ]+")
 
 
@@ -46,43 +45,50 @@ def read_table(text: str, header: Header) -> list[Turn]:
     fields = fields_of(columns)
     speech = columns.index(fields.text[0])
     records = []
-    for row in _rows(text[header.end :], header):
+    for row in _rows(text[header.end :], header.separator):
+        if len(row) == 1 and len(row[0].split()) > 3:  # The rest of a row whose speech holds a line break
+            row = [""] * speech + row
         if (extra := len(row) - len(columns)) > 0:  # The speech holds a separator and is not quoted.
             cells = slice(speech, speech + extra + 1)
             row[cells] = [header.separator.join(row[cells]).rstrip(header.separator)]
         if tuple(cell.strip() for cell in row) != columns:
             records.append(dict(zip(columns, row, strict=False)))
-    if header.separator != ";":
-        _ungroup(records, (*fields.start, *fields.end, *fields.duration))
+    _ungroup_thousands(records, fields)
     return read_segments(segments_in(records))
 
 
-def _rows(text: str, header: Header) -> list[list[str]]:
-    separator = header.separator
-    lines = [line for line in text.split("\n") if line.strip() and not _RULE.fullmatch(line)]
-    # Whisper and Markdown quote nothing, so a quotation mark there may be left open.
-    if separator in "\t|" and all(separator in line for line in lines):
-        cells = re.compile(r"(?<!\\)\|" if separator == "|" else "\t")
-        return [[_unquote(cell) for cell in cells.split(line)] for line in lines]
-    reader = csv.reader(io.StringIO(text), delimiter=separator)
-    try:
-        rows = list(reader)
-    except csv.Error as error:
-        raise InputError(
-            f"the table is damaged near row {reader.line_num}: a quotation mark is left open"
-        ) from error
-    speech = header.columns.index(fields_of(header.columns).text[0])
-    return [[""] * speech + row if len(row) == 1 and len(row[0].split()) > 3 else row for row in rows]
+def _rows(text: str, separator: str) -> list[list[str]]:
+    """Whisper and Markdown quote nothing, so a quotation mark may be left open: then each line is a row."""
+    if separator != "|":
+        with suppress(csv.Error):
+            rows = list(csv.reader(io.StringIO(text), delimiter=separator, strict=True))
+            if not any("\n" in cell and "\t" in cell for row in rows for cell in row):
+                return rows
+    cells = re.compile(rf"(?<!\\){re.escape(separator)}")
+    lines = (line for line in text.split("\n") if not _RULE.fullmatch(line))
+    return [[cell.replace("\\|", "|") for cell in cells.split(line)] for line in lines]
 
 
-def _unquote(cell: str) -> str:
-    quoted = _QUOTED.fullmatch(cell.strip())
-    return quoted[1].replace('""', '"') if quoted else cell.replace("\\|", "|")
+def _ungroup_thousands(records: list[dict[str, str]], fields: Fields) -> None:
+    """`1,204` and `1.204` are thousands if that puts the times in better order."""
+    if not fields.start:
+        return
+    starts = [record.get(fields.start[0], "") for record in records]
+
+    def steps_back(mark: str) -> int:
+        times = (parse_number(_ungrouped(start, mark)) for start in starts)
+        return sum(a > b for a, b in pairwise(time for time in times if time is not None))
+
+    mark = min((",", " ", ".") if fields.milliseconds else (" ", ",", "."), key=steps_back)
+    for record in records:
+        for key in record.keys() & {*fields.start, *fields.end, *fields.duration}:
+            record[key] = _ungrouped(record[key], mark)
 
 
-def _ungroup(records: list[dict[str, str]], keys: tuple[str, ...]) -> None:
-    """Remove the commas of `12,500` where they group thousands: no other kind of comma is in the columns."""
-    cells = [(record, key) for record in records for key in keys if "," in record.get(key, "")]
-    if all(_GROUPED.fullmatch(record[key].strip()) for record, key in cells):
-        for record, key in cells:
-            record[key] = record[key].replace(",", "")
+def _ungrouped(cell: str, mark: str) -> str:
+    grouped = _GROUPED.fullmatch(cell)
+    return (
+        cell.replace(grouped[1], "")
+        if grouped and (grouped[1] == mark or grouped[1].isspace() or grouped[2])
+        else cell
+    )

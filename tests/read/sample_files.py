@@ -1,4 +1,4 @@
-"""Small DOCX and PDF files, written by hand."""
+"""Small DOCX and PDF files, built from their parts."""
 
 import io
 import zipfile
@@ -32,8 +32,8 @@ def pdf(pages, *, trailer=""):
     for index, lines in enumerate(pages):
         shown = "".join(f"({line})' " for line in lines)
         content = zlib.compress(f"BT /F1 10 Tf 12 TL 40 780 Td {shown}ET".encode())
-        page = f"/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F1 3 0 R>>>>/Contents {5 + 2 * index} 0 R"
-        objects.append(f"<</Type/Page{page}>>".encode())
+        page = "/Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F1 3 0 R>>>>"
+        objects.append(f"<<{page}/Contents {5 + 2 * index} 0 R>>".encode())
         objects.append(b"<</Length %d/Filter/FlateDecode>>stream\n%s\nendstream" % (len(content), content))
     data, table = bytearray(b"%PDF-1.4\n"), "0000000000 65535 f \n"
     for number, body in enumerate(objects, 1):

@@ -103,10 +103,16 @@ def test_a_stray_colon_names_nobody():
     assert {speaker for speaker, _ in said(vtt(*cues))} == {None}
 
 
+def test_notes_above_the_cues_are_kept():
+    notes = "The board spoke of the roof. " * 30
+    turns = said(f"{notes}\n\n" + vtt(*["Chair: Hello."] * 5))
+    assert turns == [(None, notes.strip()), ("Chair", " ".join(["Hello."] * 5))]
+
+
 def test_zoom_names():
     names = [
         "chair",
-        "Trustee | North",
+        "Trustee | here for the north",
         "Clerk (City Hall)",
         "書記(書記　一)",
         "Trustee from North",

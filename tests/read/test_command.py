@@ -4,9 +4,9 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from read.sample_files import encrypted_pdf
 
 from qss_runtime.cli import main
+from read.sample_files import encrypted_pdf
 
 SRT = "1\r\n00:00:01,000 --> 00:00:03,000\r\nTrésorière: we adjourn </s> <mask> | now >> thank you\r\n"
 TURNS = [

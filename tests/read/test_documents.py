@@ -1,9 +1,9 @@
 """DOCX, HTML and PDF."""
 
 import pytest
-from read.sample_files import docx, paragraph, pdf
 
 from qss_runtime.read import read_bytes
+from read.sample_files import docx, paragraph, pdf
 
 SPOKEN = [("Chair", "We fix the roof."), ("Clerk", "At what cost?")]
 BREAK = "<w:br/>"
@@ -45,7 +45,8 @@ def test_docx(body):
         "<script>let a = '<p>'</script><footer>Owner: the city</footer></body></html>",
         "<p>Chair: We fix the roof.<br>Clerk: At what cost?</p>",
         "<html><pre>\n10:00 &lt;Chair&gt; We fix the roof.\n10:01 &lt;Clerk&gt; At what cost?</pre></html>",
-        "<table><tr><th>Speaker<th>Text<tr><td>Chair<td>We fix the roof.<tr><td>Clerk<td>At what cost?</table>",
+        "<table><tr><th>Speaker<th>Text<tr><td>Chair<td>We fix the roof."
+        "<tr><td>Clerk<td>At what cost?</table>",
         "<html><table><tr><td><p>Chair: We fix the roof.<p>Clerk: At what cost?</table></html>",
         "<dl><dt>Chair:<dd>We fix the roof.<dt>Clerk:<dd>At what cost?</dl>",
     ],
@@ -71,3 +72,8 @@ def test_pdf_pages_join_without_their_margins():
 def test_pdf_line_numbers():
     lines = [f"{number + 1} {': '.join(SPOKEN[number % 2])}" for number in range(24)]
     assert said(pdf([lines])) == SPOKEN * 12
+
+
+def test_an_old_page_that_never_closes_its_tags():
+    html = "<html>" + "".join(f"<p><font size=2>{name}: {text}" for name, text in SPOKEN) * 1000
+    assert said(html.encode()) == SPOKEN * 1000

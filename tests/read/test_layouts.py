@@ -160,6 +160,16 @@ def test_irc(row):
     assert [turn.start for turn in turns] == FROM_FIRST
 
 
+def test_zoom_chat_takes_any_name_and_no_label_from_a_message():
+    message = "Slate: dear\n\tFelt: cheap"
+    text = f"14:00:05 From it is me to Everyone:\n\t{message}\n14:00:09 From Clerk to Everyone:\n\t{message}"
+    assert said(text) == [("it is me", "Slate: dear Felt: cheap"), ("Clerk", "Slate: dear Felt: cheap")]
+
+
+def test_a_title_with_a_colon_is_no_speaker():
+    assert said(write("{name}: {text}", "Weekly Sync: notes\n\n")) == SPOKEN
+
+
 def test_a_clock_may_pass_midnight():
     turns = read_text("23:58 <chair> nearly done\n00:03 <clerk> good night")
     assert [turn.start for turn in turns] == [0, 300]
@@ -292,6 +302,7 @@ PARAGRAPH = (
         ["Example: a leak.", PARAGRAPH, "Example: a crack.", PARAGRAPH, "Note: neither is urgent."],
         ["Roof", PARAGRAPH, "Boiler", PARAGRAPH, "Fines", PARAGRAPH, "Computers", PARAGRAPH],
         [PARAGRAPH, "10:30 is when the builders arrive.", PARAGRAPH, PARAGRAPH],
+        ["Strengths: it is cheap.", *[PARAGRAPH] * 2, "Weaknesses: it tears.", *[PARAGRAPH] * 2] * 2,
         ["Costs", "- Slate: ten thousand", "- Felt: four thousand", "- Tin: six thousand"],
     ],
 )
@@ -311,7 +322,8 @@ def test_wrapped_prose_is_unwrapped():
 
 def test_markdown_marks_go_and_words_stay():
     text = (
-        "---\ntitle: Roof\n---\n## The *roof*\n\nSee [the bid](https://example.org) \\[1\\]<sup>2</sup> &amp; "
+        "---\ntitle: Roof\n---\n## The *roof*\n\nSee [the bid](https://example.org) "
+        "\\[1\\]<sup>2</sup> &amp; "
         "**decide**: 2 * 3 is snake_case.\n"
     )
     assert said(text) == [(None, "The roof"), (None, "See the bid [1] & decide: 2 * 3 is snake_case.")]

@@ -9,10 +9,10 @@ from itertools import groupby, pairwise
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from read.sample_files import docx, paragraph
 
 from qss_runtime.errors import InputError
 from qss_runtime.read import check_summarisable, read_bytes, read_text
+from read.sample_files import docx, paragraph
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 

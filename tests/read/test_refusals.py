@@ -9,7 +9,6 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from read.sample_files import docx, encrypted_pdf, paragraph, pdf
 
 from qss_runtime.errors import InputError
 from qss_runtime.read import (
@@ -22,6 +21,7 @@ from qss_runtime.read import (
     rename,
 )
 from qss_runtime.turns import Turn
+from read.sample_files import docx, encrypted_pdf, paragraph, pdf
 
 MEETING = Path(__file__).parents[2] / "examples" / "meeting.txt"
 

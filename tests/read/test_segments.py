@@ -236,7 +236,7 @@ def test_a_long_utterance_takes_its_words_times():
 
 
 def test_qmsum_keeps_every_turn_as_it_is():
-    content = ["Hmm  {vocalsound} .", "", "Note: a >> b", "and " * 3000]
+    content = ["Hmm \xa0{vocalsound} .", "", "Note: a >> b", "and " * 3000]
     text = json.dumps({"meeting_transcripts": [{"speaker": "Marketing", "content": c} for c in content]})
     assert rows(text) == [("Marketing", c, None, None) for c in content]
     with pytest.raises(InputError, match="2 meetings"):
@@ -251,8 +251,10 @@ def test_json_that_only_wraps_text():
 @pytest.mark.parametrize(
     "table",
     [
-        'speaker,start,end,text\nChair,1,3,We fix the roof.\nChair,3,4.5,"It leaks, badly."\nClerk,5,6.5,At what cost?',
-        "speaker,start,end,text\nChair,1,3,We fix the roof.\nChair,3,4.5,It leaks, badly.\nClerk,5,6.5,At what cost?",
+        "speaker,start,end,text\nChair,1,3,We fix the roof.\n"
+        'Chair,3,4.5,"It leaks, badly."\nClerk,5,6.5,At what cost?',
+        "speaker,start,end,text\nChair,1,3,We fix the roof.\n"
+        "Chair,3,4.5,It leaks, badly.\nClerk,5,6.5,At what cost?",
         "Board meeting\n\nText;Speaker Name;Start (s);END TIME\nWe fix the roof.;Chair;1,0;3\n;;;\n"
         "It leaks, badly.;Chair;3;4,5\nAt what cost?;Clerk;5;6,5\n;Total;;\n",
         '"Start Time"\t"End Time"\t"Speaker"\t"Transcript"\n00:00:01\t00:00:04.5\tChair\t'
@@ -268,3 +270,14 @@ def test_tables(table):
 def test_whisper_tsv_counts_milliseconds_and_quotes_nothing():
     text = 'start\tend\ttext\n1000\t3000\t"We fix the roof.\n3000\t6500\tIt leaks," he said.\n'
     assert rows(text) == [(None, '"We fix the roof. It leaks," he said.', 1, 6.5)]
+
+
+@pytest.mark.parametrize("times", ["5.5;1,204", "5,5;1.204", "5,5;1 204,0", "5.500;1,204.0", "5,500;1204"])
+def test_thousands_in_a_table(times):
+    text = "speaker;start;text\nChair;{};Hello all.\nClerk;{};".format(*times.split(";"))
+    assert [turn.start for turn in read_text(text + "and so on " * 30)] == [5.5, 1204]
+
+
+def test_an_open_quotation_mark_does_not_swallow_later_rows():
+    text = 'speaker,text\nChair,"We fix it, soon\nClerk,At what cost?\n'
+    assert [row[:2] for row in rows(text)] == [("Chair", '"We fix it, soon'), ("Clerk", "At what cost?")]
