@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 from qss_runtime import read
 from qss_runtime.errors import InputError
+from qss_runtime.read import limits
 from qss_runtime.sentences import sentence_spans
 from qss_runtime.turns import Turn
 
@@ -21,6 +22,8 @@ MAX_ROWS = 200_000
 
 _SPEAKER_KEYS = ("SpeakerPosition", "SpeakerName", "Speaker")
 _DAY_KEYS = ("Date", "Year", "Month", "Day")
+_JSON_START = re.compile(r"\s*[\[{]")
+_EMPTY_ARRAY = re.compile(r"\s*\[\s*\]\s*")
 _ROW_KEY = re.compile(r'"(?:Utterance|QorA|QAID|QuestionerID|SpeakerName|SpeakerPosition)"\s*:')
 
 
@@ -60,19 +63,19 @@ def read_lines(rows: Sequence[Row]) -> list[Line]:
 def _read_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(read.MAX_BYTES + 1)
+            return file.read(limits.MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error
 
 
 def _parse(data: str | bytes) -> Any:
-    if len(data) > read.MAX_BYTES:
-        raise InputError(f"larger than {read.MAX_BYTES // 2**20} MiB: align one day at a time")
+    limits.check(len(data), limits.MAX_BYTES, "bytes")
     try:
         text = data.removeprefix("\ufeff") if isinstance(data, str) else read.decode(data)
     except InputError:
         text = ""  # not text, but the readers may know it: a Word file, say
-    if text.lstrip().startswith(("[", "{")) and (_ROW_KEY.search(text) or "".join(text.split()) == "[]"):
+    if _EMPTY_ARRAY.fullmatch(text) or (_JSON_START.match(text) and _ROW_KEY.search(text)):
+        limits.check(sum(map(text.count, ",[{")), limits.MAX_VALUES, "JSON values")
         try:
             return json.loads(text)
         except RecursionError as error:
@@ -99,8 +102,10 @@ def _line(row: Row, number: int) -> Line:
     side, questioner, label = row.get("QorA"), row.get("QuestionerID"), row.get("QAID")
     require("Utterance", isinstance(row.get("Utterance"), str), "text")
     require("QorA", side in ("Q", "A", "O", "", None), '"Q", "A" or "O"')
-    require("QuestionerID", questioner is None or type(questioner) in (str, int), "text or a whole number")
-    require("QAID", label is None or (type(label) is int and label >= -1), "a whole number, -1 or more")
+    require(
+        "QuestionerID", isinstance(questioner, str | None) or _is_whole(questioner), "text or a whole number"
+    )
+    require("QAID", label is None or (_is_whole(label) and label >= -1), "a whole number, -1 or more")
     for key in _SPEAKER_KEYS:
         require(key, isinstance(row.get(key), str | None), "text or null")
     return Line(
@@ -110,6 +115,11 @@ def _line(row: Row, number: int) -> Line:
         side=side or None,
         questioner=None if questioner == "" else questioner,
     )
+
+
+def _is_whole(value: object) -> bool:
+    """A table library saves 1 as 1.0."""
+    return type(value) is int or (type(value) is float and value.is_integer())
 
 
 def _speaker(row: Row) -> str | None:

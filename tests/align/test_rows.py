@@ -73,8 +73,9 @@ def test_missing_keys_are_derived_and_the_rest_are_kept(layout, given_keys):
         assert all(new[key] == value for key, value in old.items() if key != "QAID")
 
 
-def test_labels_in_the_input_are_replaced_and_never_used():
-    assert filled([{**row, "QAID": 7} for row in later_layout()]) == RESULT
+@pytest.mark.parametrize("label", [7, 0, -1.0, None])
+def test_labels_in_the_input_are_replaced_and_never_used(label):
+    assert filled([{**row, "QAID": label} for row in later_layout()]) == RESULT
 
 
 def test_given_questioners_keep_their_rounds_apart_even_when_interleaved():
@@ -154,8 +155,9 @@ def test_a_malformed_row_is_named_with_its_key(row, message):
         ('[{"Utterance": "cut of', "not a valid JSON array.*line 1"),
         ('{"Utterance": "Why?"}', "expected an array"),
         ("[" * 100_000 + '"Utterance":', "nested too deeply"),
+        ('[{"Utterance": [' + "[]," * 3_000_000, "JSON values"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_malformed_file(text, message):
     with pytest.raises(InputError, match=message):
