@@ -6,7 +6,7 @@ standard.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -67,8 +67,12 @@ def read_captions(text: str) -> list[Turn]:
     return read_fragments(list(limits.bounded(_name_from_first_line(cues))))
 
 
-def read_fragments(fragments: Iterable[Turn]) -> list[Turn]:
+def read_fragments(fragments: Sequence[Turn]) -> list[Turn]:
     """Turns from captions or segments, whose text may hold `Name:` labels and `>>` marks."""
+    names = spellings(fragment.speaker or "" for fragment in fragments)
+    if all(name and name == spelling for name, spelling in names.items()):  # Nothing is left to attribute.
+        whole = (replace(part, text=one_line(part.text)) if "\n" in part.text else part for part in fragments)
+        return [piece for turn in join(whole) for piece in cut(turn)]
     pieces = [piece for fragment in fragments for piece in _split_at_marks(fragment)]
     runs: list[list[Turn]] = [[]]
     for turn, marked in _attribute(pieces):

@@ -11,7 +11,7 @@ from qss_runtime.errors import InputError
 from qss_runtime.read import limits
 from qss_runtime.read.characters import printable, without_controls
 from qss_runtime.read.plain import read_plain
-from qss_runtime.read.segments import Segment, fields_of, read_segments, segments_in
+from qss_runtime.read.segments import Segment, fields_of, parse_number, read_segments, segments_in
 from qss_runtime.turns import Turn
 
 _OPENING = (
@@ -42,12 +42,11 @@ def read_json(text: str, start: int) -> list[Turn]:
         raise InputError(f"holds {len(meetings)} meetings; save each to a file of its own")
     if meetings:
         return list(limits.bounded(_qmsum_turns(meetings[0]["meeting_transcripts"])))
-    _label_aws_items(root)
+    if words := _aws_words(root):
+        return read_segments(list(limits.bounded(words)))
     _drop_google_repeats(root)
     lists = list(_lists(root if isinstance(root, list) else [root]))
-    for records in lists:
-        limits.check(len(records), limits.MAX_LINES, "turns or captions")
-    best = _best([segments for records in lists if (segments := segments_in(records))])
+    best = _best(_candidates(lists))
     if len(best) == 1 and best[0].speaker is None and best[0].start is None:
         return read_plain(_whole_text(root) or best[0].text)
     if best:
@@ -100,18 +99,24 @@ def _qmsum_turns(rows: list[Any]) -> Iterator[Turn]:
         )
 
 
-def _label_aws_items(root: Any) -> None:
+def _aws_words(root: Any) -> list[Segment]:
     """AWS Transcribe lists its speakers' times apart from the words, and gives punctuation no time."""
-    with suppress(AttributeError, LookupError, TypeError, ValueError, OverflowError):
-        results = root["results"]
-        spans = results["speaker_labels"]["segments"]
-        starts, names = zip(*sorted((float(s["start_time"]), s["speaker_label"]) for s in spans), strict=True)
+    words = []
+    try:
+        items, spans = root["results"]["items"], root["results"]["speaker_labels"]["segments"]
+        limits.check(len(items), limits.MAX_LINES, "turns or captions")
+        changes = sorted((float(span["start_time"]), printable(span["speaker_label"])) for span in spans)
+        starts, names = zip(*changes, strict=True)
         name = names[0]
-        for item in results["items"]:
-            if item.get("start_time"):
-                name = names[max(bisect_right(starts, float(item["start_time"])) - 1, 0)]
-            item.setdefault("speaker_label", name)
-        del results["speaker_labels"]
+        for item in items:
+            start = parse_number(item.get("start_time"))
+            if start is not None:
+                name = names[max(bisect_right(starts, start) - 1, 0)]
+            if text := printable(item["alternatives"][0]["content"] or "").strip():
+                words.append(Segment(name or None, text, start, item.get("end_time")))
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+        return []  # It is something else, or too long, and the general rules will say which.
+    return words
 
 
 def _drop_google_repeats(root: Any) -> None:
@@ -133,6 +138,21 @@ def _lists(value: Any, depth: int = 0) -> Iterator[list[Any]]:
     for child in children:
         if isinstance(child, list | dict):
             yield from _lists(child, depth + 1)
+
+
+def _candidates(lists: list[list[Any]]) -> list[list[Segment]]:
+    """The speech in each list. Single words are skipped if another list has them, with speakers and times."""
+    limits.check(max(map(len, lists)), limits.MAX_LINES, "turns or captions")
+    candidates = []
+    covered = 0
+    for records in sorted(lists, key=len):
+        if covered >= 0.8 * len(records) and not any(" " in s.text for s in segments_in(records[:20])):
+            continue
+        if segments := segments_in(records):
+            candidates.append(segments)
+            if segments[0].speaker and segments[0].start is not None:
+                covered = max(covered, sum(segment.text.count(" ") + 1 for segment in segments))
+    return candidates
 
 
 def _best(candidates: list[list[Segment]]) -> list[Segment]:

@@ -92,8 +92,10 @@ def _segments(records: Iterable[Any], parent: Segment | None, depth: int) -> Ite
             if isinstance(choices := record.get(key), list) and choices and isinstance(choices[0], dict):
                 record = record | choices[0]
         segment = _segment(record, parent)
-        if segment.text:
-            yield from _timed_words(segment, record.get("words")) or [segment]
+        if segment.text and "words" in record:
+            yield from _timed_words(segment, record["words"]) or [segment]
+        elif segment.text:
+            yield segment
         elif inner := next((value for value in record.values() if _is_speech(value)), None):
             yield from _segments(inner, segment, depth + 1)
 
@@ -105,8 +107,8 @@ def _is_speech(value: Any) -> bool:
 
 def _first(record: Mapping[str, Any], keys: Sequence[str]) -> Any:
     for key in keys:
-        if record[key] not in (None, ""):
-            return record[key]
+        if (value := record[key]) is not None and value != "":
+            return value
     return None
 
 
@@ -127,7 +129,8 @@ def _segment(record: Mapping[str, Any], parent: Segment | None) -> Segment:
     elif isinstance(start, dict):
         inner = _segment({key: value for key, value in start.items() if not isinstance(value, dict)}, None)
         start, end = inner.start, inner.end
-    text = one_line(printable(text))
+    if not (text.isascii() and text.isalnum()):
+        text = one_line(printable(text))
     if start is None and parent:
         return parent._replace(speaker=speaker, text=text)
     return Segment(speaker, text, start, end, _first(record, fields.duration), fields.milliseconds)
