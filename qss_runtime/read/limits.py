@@ -5,7 +5,7 @@ from typing import Protocol, TypeVar
 
 from qss_runtime.errors import InputError
 
-MAX_BYTES = 80_000_000
+MAX_BYTES = 90_000_000
 MAX_UNPACKED_BYTES = 64_000_000
 MAX_PAGE_BYTES = 8_000_000
 MAX_CHARACTERS = 20_000_000

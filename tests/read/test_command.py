@@ -57,3 +57,10 @@ def test_a_bad_file_does_not_stop_the_others(tmp_path):
     assert result.exit_code == 1
     assert "no such file" in result.stderr
     assert json.loads(result.stdout)["turns"][0]["speaker"] == "Treasurer"
+
+
+def test_20000_words_without_punctuation_give_a_normal_result(tiny_model):
+    text = "so we think the roof </s> should wait <mask> for the grant " * 1700
+    result = run("-", "--model", tiny_model, "--raw", "--fast", "-k", 2, "--format", "json", piped=text)
+    assert result.exit_code == 0, result.stderr
+    assert len(json.loads(result.stdout)["pairs"]) == 2

@@ -161,7 +161,7 @@ def test_an_endless_stream_is_refused():
         def read(self, size):
             return b"a" * size
 
-    with pytest.raises(InputError, match="80,000,000 bytes"):
+    with pytest.raises(InputError, match="90,000,000 bytes"):
         read_stream(Endless())
 
 
