@@ -110,3 +110,15 @@ def test_tables_say_when_led_has_no_weights(qmsum, tmp_path, models):
 def test_running_needs_neither_rouge_nor_pytorch():
     code = "import sys, qss_eval.cli, qss_eval.scoring; print({'rouge_score', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "options", [["--raw", "--gold-spans"], ["--raw", "--gold-spans", "--questions", "given"]]
+)
+def test_gold_spans_come_back_from_a_real_summarizer(qmsum, tmp_path, tiny_model, options):
+    arguments = ["run", str(qmsum), "-o", str(tmp_path / "out"), "--model", str(tiny_model), "--json"]
+    scores = json.loads(CliRunner().invoke(main, [*arguments, *options]).stdout)
+    assert (scores["meetings"], scores["measures"]["span_f1"]["mean"]) == (3, 100)
+    result = CliRunner().invoke(main, ["faithfulness", str(tmp_path / "out"), "--no-judge", "--json"])
+    counts = json.loads(result.stdout)["counts"]
+    assert counts["sentence without evidence"] == counts["sentences"] >= 6
