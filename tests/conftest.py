@@ -17,10 +17,11 @@ def tiny_sources(tmp_path_factory):
 
     root = tmp_path_factory.mktemp("checkpoints")
     tiny.save("bart", root / "generator", {"openings": OPENINGS})
+    tiny.save("bart", root / "questioner", {"openings": {"question": OPENINGS["question"]}})
     others = {"locator": "longformer", "ranker": "bert", "entailment": "roberta"}
     for role, kind in others.items():
         tiny.save(kind, root / role)
-    return Sources(**{role: root / role for role in ("generator", *others)})
+    return Sources(**{role: root / role for role in ("generator", "questioner", *others)})
 
 
 @pytest.fixture(scope="session")

@@ -121,4 +121,4 @@ def _make_lively(model):
     logits = model(ids, decoder_input_ids=ids).logits
     model.final_logits_bias -= logits.mean((0, 1))
     endings = [2, *map(byte_tokenizer().token_to_id, [".", "Ġ|"])]
-    model.final_logits_bias[0, endings] += 1.8 * logits.std((0, 1)).mean()
+    model.final_logits_bias[0, endings] += 1.4 * logits.std((0, 1)).mean()

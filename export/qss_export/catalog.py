@@ -10,7 +10,7 @@ DEFAULT_NAME = "qss-qmsum 1"
 BUILD = 1
 """Raise this whenever the adapters, the bases or the graphs change, so that caches are built again."""
 
-Role = Literal["generator", "query_generator", "locator", "ranker", "entailment"]
+Role = Literal["generator", "query_generator", "questioner", "locator", "ranker", "entailment"]
 ADAPTERS = Path(__file__).parent / "adapters"
 
 
@@ -25,9 +25,10 @@ class Base:
 
 
 _BART = ("facebook/bart-large-cnn", "37f520fa929c961707657b28798b30c003dd100b")
+_SPAN_TASKS = {task: opening for task, opening in OPENINGS.items() if task != "question"}
 
 DEFAULTS: dict[Role, Base] = {
-    "generator": Base(*_BART, ADAPTERS / "generator.safetensors", openings=OPENINGS),
+    "generator": Base(*_BART, ADAPTERS / "generator.safetensors", openings=_SPAN_TASKS),
     "locator": Base(
         "FacebookAI/roberta-base",
         "e2da8e2f811d1448a5b465c236feacd80ffbac7b",

@@ -80,7 +80,7 @@ def _write_part(folder: Path, role: Role, checkpoint: Checkpoint, precision: Pre
     length = length // reach * reach if reach else min(length, CHUNK)
     details: dict[str, Any] = {}
     graphs: dict[str, Callable[[Layers], None]]
-    if role in ("generator", "query_generator"):
+    if checkpoint.settings.openings:
         output = min(len(checkpoint.positions("decoder.embed_positions")), _MAX_OUTPUT)
         graphs = {
             "encoder": partial(encoder.generator_encoder, length=length),
@@ -92,7 +92,7 @@ def _write_part(folder: Path, role: Role, checkpoint: Checkpoint, precision: Pre
             heads=config["decoder_attention_heads"],
             width=config["d_model"],
             length=output,
-            openings=checkpoint.settings.openings or {},
+            openings=checkpoint.settings.openings,
         )
     else:
         head = encoder.token_classifier if role == "locator" else encoder.sequence_classifier
@@ -112,8 +112,8 @@ def _labels(role: Role, checkpoint: Checkpoint) -> list[str]:
     labels = [str(named[index]).lower() for index in sorted(named, key=int)]
     if role == "locator":
         return labels if "o" in labels else ["o", "b", "i"]
-    if role == "entailment" and not {"entailment", "contradiction"} <= set(labels):
-        raise ModelError(f"{checkpoint.location} lacks the labels entailment and contradiction")
+    if role == "entailment" and "contradiction" not in labels:
+        raise ModelError(f"{checkpoint.location} has no label called contradiction")
     return labels
 
 

@@ -16,6 +16,7 @@ DEFAULT = "default"
 _KINDS: dict[Role, tuple[str, ...]] = {
     "generator": ("bart", "led"),
     "query_generator": ("bart", "led"),
+    "questioner": ("bart",),
     "locator": ("longformer", "roberta"),
     "ranker": ("bert",),
     "entailment": ("roberta",),
@@ -30,6 +31,7 @@ class Sources:
 
     generator: Source = DEFAULT
     query_generator: Source = None
+    questioner: Source = None
     locator: Source = DEFAULT
     ranker: Source = DEFAULT
     entailment: Source = DEFAULT
@@ -44,11 +46,14 @@ class Sources:
             raise UsageError("a model needs a generator")
         roles: list[Role] = [role for role in get_args(Role) if getattr(self, role)]
         opened = {role: _open(role, getattr(self, role), progress) for role in roles}
-        opened["generator"] = _with_tasks(opened["generator"], self.generator_tasks, "summary|query")
-        if self.query_generator:
-            opened["query_generator"] = _with_tasks(
-                opened["query_generator"], self.query_generator_tasks, "query"
-            )
+        writers: dict[Role, tuple[tuple[str, ...], str]] = {
+            "generator": (self.generator_tasks, "summary|query"),
+            "query_generator": (self.query_generator_tasks, "query"),
+            "questioner": ((), "question"),
+        }
+        opened |= {
+            role: _with_tasks(opened[role], *tasks) for role, tasks in writers.items() if role in opened
+        }
         return opened
 
 

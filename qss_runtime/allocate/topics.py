@@ -1,6 +1,7 @@
 """Spans that follow topics: stretches whose words hang together, cut where the agenda moves on."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,9 @@ from qss_runtime.meeting import Meeting, Span
 
 _BLOCK_TOKENS = 80
 _MOST_BLOCKS = 1500
-_COHESION = 2.0
-_AGENDA_BONUS = 0.5
+_COHESION = 3.0
+_AGENDA_BONUS = 1.0
 _SMALL_TALK_TOKENS = 60
-_TRIM = 0.25
-_TRIM_BELOW = 0.3
 
 Table = NDArray[np.float64]
 
@@ -29,13 +28,11 @@ def topics(meeting: Meeting, sizes: Sizes, inside: Votes | None, k: int, exact: 
     business = [block for block in blocks if not _is_small_talk(meeting, sizes, block)]
     blocks = business if len(business) >= max(k, len(blocks) / 2) else blocks
     votes = np.ones(len(sizes)) if inside is None else smoothed(inside, sizes)
-    tokens = np.array([sizes[block].sum() for block in blocks])
-    wanted = np.array([sizes[block] @ votes[block] for block in blocks]) / tokens.clip(min=1)
-    worth = _worth(meeting, blocks, tokens * (wanted + OUTSIDE_WEIGHT), k)
+    mass = sizes * (votes + OUTSIDE_WEIGHT)
+    worth = _worth(meeting, blocks, np.array([mass[block].sum() for block in blocks]), k)
     worth += _AGENDA_BONUS * np.append(announces[[block[0] for block in blocks]], 0)[:, None]
     cuts = _best_cuts(worth, min(k, len(blocks))) if exact else _free_cuts(worth)
-    trimmed = (_trimmed(first, end, wanted) for first, end in zip(cuts, cuts[1:], strict=False))
-    return [np.concatenate(blocks[first:end]) for first, end in trimmed]
+    return [np.concatenate(blocks[first:end]) for first, end in pairwise(cuts)]
 
 
 def _blocks(sizes: Sizes, announces: NDArray[np.bool_], target: float) -> list[Span]:
@@ -101,11 +98,3 @@ def _free_cuts(worth: Table) -> list[int]:
     while cuts[-1]:
         cuts.append(int(start[cuts[-1]]))
     return cuts[::-1]
-
-
-def _trimmed(first: int, end: int, wanted: Table) -> tuple[int, int]:
-    """Leave out what the filter does not want at either end of a topic, within limits."""
-    most = int((end - first) * _TRIM)
-    gains = _TRIM_BELOW * wanted[first:end].mean() - wanted[first:end]
-    head, tail = (int(np.append(0, side[:most].cumsum()).argmax()) for side in (gains, gains[::-1]))
-    return first + head, end - tail

@@ -11,7 +11,8 @@ from qss_runtime.text import BOS, EOS, PAD
 from qss_runtime.words import NEGATIONS, NUMBER_WORDS
 
 _SHORTEST_PART = 1
-_PLAIN_REPEAT = 3
+_PLAIN_REPEAT = 5
+_PLAIN_CONTEXT = 2
 _ANY_REPEAT = 16
 _STOP = re.compile(r"""[.?!]["')\]]*$""")
 
@@ -24,6 +25,7 @@ class TokenKinds:
         exact = {f"Ġ{word}" for word in NEGATIONS | NUMBER_WORDS}
         self.bar = vocabulary.bar
         self.opens_word = np.array([token[:1] == "Ġ" for token in tokens])
+        self.joins_word = ~self.opens_word & [token[:1].isalpha() for token in tokens]
         self.plain = self.opens_word & [token[1:].islower() and token not in exact for token in tokens]
         self.stop = np.array([not token[-1:].isalpha() and bool(_STOP.search(token)) for token in tokens])
 
@@ -55,7 +57,7 @@ class Rules:
         return forbidden, closes & in_last
 
     def _forbid_repeats(self, written: "Written", tokens: Array, forbidden: Array) -> None:
-        """Forbid a third plain word in a row that was written before, or a new word deep in any repeat.
+        """Forbid a plain word that prolongs a repeat of plain words, or any new word deep in a repeat.
 
         A name, number or negation is not plain, so its second mention comes out as the first did.
         """
@@ -64,13 +66,17 @@ class Rules:
         if not len(spans):
             return
         following = written.ids[spans, rows, ends + 1]
-        recent = written.ids[spans, rows, length - context : length]
+        recent = written.ids[spans, rows, length - _PLAIN_CONTEXT : length]
         plain = kinds.plain.take(recent, mode="clip").all(1) & kinds.plain.take(following, mode="clip")
         long = written.matched[spans, rows, ends] >= _ANY_REPEAT - 1
         barred = plain | (long & kinds.opens_word.take(following, mode="clip"))
         barred &= ends >= length - written.in_part[spans, rows]
         repeat, candidate = np.nonzero((tokens[spans, rows] == following[:, None]) & barred[:, None])
         forbidden[spans[repeat], rows[repeat], candidate] = True
+        at = spans[repeat[candidate == 0]], rows[repeat[candidate == 0]]
+        forbidden[at] |= kinds.joins_word.take(
+            tokens[at], mode="clip"
+        )  # or the word returns without its space
 
 
 class Written:

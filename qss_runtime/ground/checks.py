@@ -3,29 +3,37 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import log
 
+from qss_runtime.cues import SMALL_TALK
 from qss_runtime.ground.claims import Claim, capitalised, make_claim
-from qss_runtime.ground.entailment import entail
-from qss_runtime.ground.evidence import Excerpt, Passage
+from qss_runtime.ground.entailment import contradiction
+from qss_runtime.ground.evidence import Excerpt, Passage, Support
 from qss_runtime.ground.facts import Facts
 from qss_runtime.model.folder import Model
 from qss_runtime.sentences import sentence_spans
 from qss_runtime.words import content, overlap
 
-_LEAST_IN_QUOTES = 0.45
-_SAME_SENTENCE = 0.7
+_LEAST_ODDS = 1.0
+_UNMEASURED_CONTRADICTION = 0.02
+_LEAST_TO_QUOTE = 0.3
+_SAYS_SOMETHING = 3
+_SAME_SENTENCE = 0.75
 _QUOTED_SENTENCES = 3
+_NEAR = 3
 _CONNECTIVE = re.compile(
     r"(?:However|Therefore|Thus|Hence|So|But|And|Also|Then|Besides|Moreover|Furthermore|Meanwhile|Instead|"
     r"In addition|Additionally|As a result|Secondly|Thirdly|Finally|Lastly|On the other hand),? "
 )
-_NEEDS_THE_ONE_BEFORE = re.compile(r"(?:He|She|His|Her|This|That|These|Those|Such)\b")
+_REFERS_BACK = re.compile(r"(?:He|She|His|Her|It|This(?! year| week| month)|That|These|Those|Such)\b")
 
 
 @dataclass(frozen=True)
 class Sentence:
     text: str
     quotes: Sequence[Excerpt]
+    written: bool = False
+    """By the generator, as opposed to quoted."""
 
 
 @dataclass(frozen=True)
@@ -38,71 +46,65 @@ class Case:
 
 
 def check(model: Model | None, cases: Sequence[Case], tick: Callable[[float], None]) -> list[list[Sentence]]:
-    """The supported sentences of each case. Without a model, words alone decide."""
-    split = [[[text[a:b] for a, b in sentence_spans(text)] for text in case.candidates] for case in cases]
-    passed: list[dict[str, Claim | None]] = [{} for _ in cases]
-    _judge(model, cases, [texts[0] for texts in split], passed, tick)
-    failed = [sum(not known[text] for text in texts[0]) for texts, known in zip(split, passed, strict=True)]
-    spare = [
-        [s for text in texts[1:] for s in text] if lost else []
-        for texts, lost in zip(split, failed, strict=True)
-    ]
-    _judge(model, cases, spare, passed, lambda _: tick(1))
-    return [_assemble(texts, known) for texts, known in zip(split, passed, strict=True)]
+    """Each case's summary after the checks. Without a model, words alone decide."""
+    drafts = [_claims(case) for case in cases]
+    unique = {id(claim): claim for draft in drafts for claims in draft for claim in claims}.values()
+    hopeful = [claim for claim in unique if claim.text and _odds(claim.support, 0) >= _LEAST_ODDS]
+    doubts = contradiction(model, hopeful, tick) if model else [_UNMEASURED_CONTRADICTION] * len(hopeful)
+    passed = {
+        id(c) for c, doubt in zip(hopeful, doubts, strict=True) if _odds(c.support, doubt) >= _LEAST_ODDS
+    }
+    return [_assemble(case, draft, passed) for case, draft in zip(cases, drafts, strict=True)]
 
 
 def quoted(passage: Passage, about: str) -> list[Sentence]:
+    """What stands in for a summary of which nothing is left."""
     return [Sentence(each.quote, [each]) for each in passage.most_relevant(content(about), _QUOTED_SENTENCES)]
 
 
-def _judge(
-    model: Model | None,
-    cases: Sequence[Case],
-    sentences: list[list[str]],
-    passed: list[dict[str, Claim | None]],
-    tick: Callable[[float], None],
-) -> None:
-    pending = []
-    for case, texts, known in zip(cases, sentences, passed, strict=True):
-        for text in texts:
-            if text not in known:
-                known[text] = None
-                claim = make_claim(text, case.passage, case.facts)
-                if claim and claim.support.in_quotes >= _LEAST_IN_QUOTES:
-                    pending.append((known, text, claim))
-    claims = [claim for _, _, claim in pending]
-    verdicts = entail(model, claims, tick) if model else [None] * len(claims)
-    for (known, text, claim), verdict in zip(pending, verdicts, strict=True):
-        if is_supported(claim, verdict):
-            known[text] = claim
+def _claims(case: Case) -> list[list[Claim]]:
+    texts = [[text[a:b] for a, b in sentence_spans(text)] for text in case.candidates]
+    claims = {text: make_claim(text, case.passage, case.facts) for text in set().union(*texts)}
+    return [[claims[text] for text in each] for each in texts]
 
 
-def is_supported(claim: Claim, verdict: tuple[float, float] | None) -> bool:
-    if verdict is None:
-        return claim.support.in_quotes >= 0.6
-    entailed, contradicted = verdict
-    return contradicted < 0.5 and (entailed > 0.3 or claim.support.in_quotes >= 0.6)
+def _odds(support: Support, contradicted: float) -> float:
+    """The log-odds that a reader finds the sentence supported: a logistic regression (docs/trust.md)."""
+    return 2.6 * support.in_best + 1.5 * support.in_order - 0.41 * log(contradicted + 1e-3) - 3.8
 
 
-def _assemble(candidates: list[list[str]], known: dict[str, Claim | None]) -> list[Sentence]:
-    """The likeliest summary's sentences that passed; each that failed gives way to one from another."""
+def _assemble(case: Case, candidates: list[list[Claim]], passed: set[int]) -> list[Sentence]:
+    """A sentence that failed gives way to another candidate's on the same point, or to the speaker's own words."""
+    spare = [claim for claims in candidates[1:] for claim in claims if id(claim) in passed]
     kept: list[Sentence] = []
-    before = None
-    for texts in candidates:
-        for previous, text in zip([None, *texts], texts, strict=False):
-            claim = known.get(text)
-            if not claim or len(kept) == len(candidates[0]) or _repeats(claim, kept):
-                continue
-            wording = claim.text
-            if previous != before:  # the sentence that it followed is gone
-                if connective := _CONNECTIVE.match(wording):
-                    wording = capitalised(wording[connective.end() :])
-                if _NEEDS_THE_ONE_BEFORE.match(wording):
-                    continue
-            kept.append(Sentence(wording, claim.quotes))
-            before = text
+    before: Claim | None = None
+    for previous, claim in zip([None, *candidates[0]], candidates[0], strict=False):
+        on_point = (other for other in spare if other.support.places[:1] == claim.support.places[:1])
+        chosen = claim if id(claim) in passed else next(on_point, None)
+        sentence = chosen and _in_context(chosen, before if before is previous else None)
+        before = claim if sentence else None
+        sentence = sentence or _own_words(claim, case, kept)
+        if sentence and not any(overlap(sentence.text, each.text) >= _SAME_SENTENCE for each in kept):
+            kept.append(sentence)
     return kept
 
 
-def _repeats(claim: Claim, kept: list[Sentence]) -> bool:
-    return any(overlap(claim.text, each.text) >= _SAME_SENTENCE for each in kept)
+def _in_context(claim: Claim, before: Claim | None) -> Sentence | None:
+    """A sentence may lean on the one before only if that one is still there, and was said just before."""
+    text = claim.text or ""
+    if before is None and (connective := _CONNECTIVE.match(text)):
+        text = capitalised(text[connective.end() :])
+    follows = before and any(0 <= claim.support.places[0] - place <= _NEAR for place in before.support.places)
+    return Sentence(text, claim.quotes, written=True) if follows or not _REFERS_BACK.match(text) else None
+
+
+def _own_words(claim: Claim, case: Case, kept: list[Sentence]) -> Sentence | None:
+    if claim.support.in_best < _LEAST_TO_QUOTE:
+        return None
+    excerpt = case.passage.excerpts[claim.support.places[0]]
+    said = excerpt.cleaned
+    used = any(excerpt in sentence.quotes for sentence in kept)
+    if used or len(set(excerpt.stems)) < _SAYS_SOMETHING or said.endswith("?") or SMALL_TALK.search(said):
+        return None
+    lead = "" if case.facts.is_prose else f"{excerpt.speaker or 'One speaker'} said: "
+    return Sentence(f"{lead}“{said.rstrip('.,; ')}”.", [excerpt])

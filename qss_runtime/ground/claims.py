@@ -1,10 +1,13 @@
 """One summary sentence against its span: who is said to have said what, and what in the span bears that out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qss_runtime.ground.evidence import Excerpt, Passage, Support
 from qss_runtime.ground.facts import Facts, numbers
+from qss_runtime.ground.people import names, naming, speakers_in
+from qss_runtime.ground.stance import overstates
 from qss_runtime.words import FUNCTION_WORDS, content, stem, word_set, words
 
 _VERBS = (
@@ -20,6 +23,7 @@ _FRAME = re.compile(
 )
 _ACCORDING = re.compile(r"(?P<lead>According to )(?P<subject>[^,]{1,70})(?P<that>, )")
 _PRONOUNS = word_set("he she")
+_UNNAMED = _PRONOUNS | {"one speaker", "another speaker", "the speaker"}
 _NOBODY_IN_PARTICULAR = word_set(
     "the a an one another other some all everyone they we it this team teammates group meeting members member "
     "speaker speakers participants participant people and of"
@@ -27,20 +31,19 @@ _NOBODY_IN_PARTICULAR = word_set(
 _TALK = re.compile(
     r"\b(?:the (?:team|group|meeting)|speakers?|teammates|participants|discuss\w+)\b", re.IGNORECASE
 )
-_TITLES = word_set("the mr mrs ms dr hon councillor council member speaker")
 _SURE_OF_SPEAKER = 0.6
 _LONGEST_SUBJECT = 5
 
 
 @dataclass(frozen=True)
 class Claim:
-    text: str
-    """The sentence, with its speaker and numbers as the evidence has them."""
-    statement: str
-    """The sentence without its "X said that"."""
-    quotes: list[Excerpt]
-    premise: str
+    text: str | None
+    """The sentence, with its speaker and numbers as the evidence has them. None if that cannot be."""
     support: Support
+    quotes: Sequence[Excerpt] = ()
+    statement: str = ""
+    """The sentence without its "X said that"."""
+    premise: str = ""
 
 
 def describes_talk(text: str) -> bool:
@@ -51,43 +54,56 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:] if text.split(" ", 1)[0].islower() else text
 
 
-def make_claim(sentence: str, passage: Passage, facts: Facts) -> Claim | None:
-    """None when the sentence has no evidence, or a name, number or speaker that its evidence does not bear out."""
+def make_claim(sentence: str, passage: Passage, facts: Facts) -> Claim:
+    """Find a sentence's evidence, and hold its speaker, names, numbers and polarity against it."""
     frame = _frame(sentence, facts)
     subject = frame["subject"] if frame else ""
     statement = capitalised(sentence[frame.end() :]) if frame and frame["that"] else sentence
-    if facts.is_prose:
-        if frame and frame["that"] and _NOBODY_IN_PARTICULAR.union(_PRONOUNS).issuperset(words(subject)):
-            sentence, frame, subject = statement, None, ""
-        if describes_talk(sentence):
-            return None
-    mentioned = _speakers_in(sentence, facts)
-    labels = {stem(word) for name in (subject, *mentioned) for word in words(name)}
-    speaker = next(iter(_speakers_in(subject, facts)), None)
+    if facts.is_prose and frame and frame["that"] and (_is_anyone(subject) or subject.lower() in _UNNAMED):
+        sentence, frame, subject = statement, None, ""
+    labels = {stem(word) for name in (subject, *speakers_in(sentence, facts)) for word in words(name)}
+    speaker = next(iter(speakers_in(subject, facts)), None)
     support = passage.support([each for each in content(sentence) if each not in labels], speaker)
-    if not support.places:
-        return None
     places = list(support.places)
-    if frame and not _NOBODY_IN_PARTICULAR.issuperset(words(subject)):
-        named = [place for place in passage.around(places, 2) if _names(passage.excerpts[place], subject)]
-        best = passage.excerpts[places[0]]
-        if named and not (speaker and best.speaker == speaker):
-            places.append(min(named, key=lambda place: abs(place - places[0])))
-        elif not speaker or best.speaker != speaker:
-            sure = support.in_best >= _SURE_OF_SPEAKER and frame["that"] and len(mentioned) <= 1
-            if not (sure or subject.lower() in _PRONOUNS) or facts.is_prose:
-                return None
-            sentence = _with_subject(sentence, frame, best.speaker)
-    respelled = _with_quoted_numbers(sentence, passage, places)
-    if respelled is None or facts.invented(respelled):
-        return None
+    if not places or (facts.is_prose and describes_talk(sentence)):
+        return Claim(None, support)
+    text = _attributed(sentence, frame, speaker, places, support, passage, facts) if frame else sentence
+    text = text and _with_quoted_numbers(text, passage, places)
     quotes = [passage.excerpts[place] for place in sorted(set(places))]
-    present = (
-        any(q.speaker == name or _names(q, name) for q in quotes) for name in _speakers_in(respelled, facts)
-    )
-    if not all(present):
+    premise = _premise(passage, places)
+    if not text or facts.invented(text) or overstates(text, passage.excerpts[places[0]].cleaned, premise):
+        return Claim(None, support)
+    if not all(any(q.speaker == name or names(q, name) for q in quotes) for name in speakers_in(text, facts)):
+        return Claim(None, support)
+    return Claim(text, support, quotes, statement, premise)
+
+
+def _attributed(
+    sentence: str,
+    frame: re.Match[str],
+    speaker: str | None,
+    places: list[int],
+    support: Support,
+    passage: Passage,
+    facts: Facts,
+) -> str | None:
+    """The sentence as it is if the right person says it, or with the right person where that is clear."""
+    subject, said_by = frame["subject"], passage.excerpts[places[0]].speaker
+    unnamed = subject.lower() in _UNNAMED
+    if (_is_anyone(subject) and not unnamed) or (speaker and speaker == said_by):
+        return sentence
+    if not unnamed and (place := naming(subject, places, passage)) is not None:
+        places.append(place)
+        return sentence
+    others = set(speakers_in(sentence, facts)) - {speaker}
+    if facts.is_prose or others or support.in_best < _SURE_OF_SPEAKER or not (frame["that"] or unnamed):
         return None
-    return Claim(respelled, statement, quotes, _premise(passage, places), support)
+    said_by = said_by or ("one speaker" if frame["lead"] else "One speaker")
+    return sentence[: frame.start("subject")] + said_by + sentence[frame.end("subject") :]
+
+
+def _is_anyone(subject: str) -> bool:
+    return _NOBODY_IN_PARTICULAR.issuperset(words(subject))
 
 
 def _frame(sentence: str, facts: Facts) -> re.Match[str] | None:
@@ -101,44 +117,6 @@ def _frame(sentence: str, facts: Facts) -> re.Match[str] | None:
     )
     plain = len(subject) <= _LONGEST_SUBJECT and not clause
     return frame if plain or frame["subject"] in facts.speakers else None
-
-
-def _speakers_in(text: str, facts: Facts) -> list[str]:
-    """Speakers that the text names in full, or by a first or last name."""
-    running = f" {' '.join(words(text))} "
-    found = [name for name in facts.speakers if f" {' '.join(words(name))} " in running]
-    found = [name for name in found if not any(name != other and name in other for other in found)]
-    capitals = {word.casefold() for word in re.findall(r"\b[A-Z]\w+", text)} - _TITLES
-    capitals -= {word for name in found for word in words(name)}
-    owners = (
-        [name for name in facts.speakers if word in words(name.split("(")[0])] for word in sorted(capitals)
-    )
-    partly = [names[0] for names in owners if len(names) == 1]
-    # A label such as Marketing or Chair is also an ordinary word.
-    written = [
-        name
-        for name in found
-        if name in text or text.lower().startswith((name.lower(), f"the {name.lower()}"))
-    ]
-    return list(dict.fromkeys(written + partly))
-
-
-def _names(excerpt: Excerpt, person: str) -> bool:
-    name = [word for word in words(person.split("(")[0]) if word not in _TITLES and word != "and"]
-    said = words(excerpt.cleaned)
-    return bool(name) and (
-        set(name) <= set(said) or (person.istitle() and len(name) == 2 and _called(excerpt, name))
-    )
-
-
-def _called(excerpt: Excerpt, name: list[str]) -> bool:
-    """People are addressed by one of their two names."""
-    return any(word.capitalize() in re.findall(r"\w+", excerpt.quote)[1:] for word in name if len(word) > 2)
-
-
-def _with_subject(sentence: str, frame: re.Match[str], speaker: str | None) -> str:
-    subject = speaker or ("one speaker" if frame["lead"] else "One speaker")
-    return sentence[: frame.start("subject")] + subject + sentence[frame.end("subject") :]
 
 
 def _with_quoted_numbers(sentence: str, passage: Passage, places: list[int]) -> str | None:

@@ -1,4 +1,4 @@
-"""Whether a claim follows from its evidence."""
+"""Whether a claim goes against its evidence."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,8 +12,8 @@ from qss_runtime.text import BOS, EOS, Chunk
 _LONGEST_ROW = 320
 
 
-def entail(model: Model, claims: Sequence[Claim], tick: Callable[[float], None]) -> list[tuple[float, float]]:
-    """The probabilities that each claim's premise entails it, and that it contradicts it."""
+def contradiction(model: Model, claims: Sequence[Claim], tick: Callable[[float], None]) -> list[float]:
+    """The probability that each claim's premise contradicts it. It tells more than that of entailment does."""
     if not claims:
         return []
     part, vocabulary = model.part("entailment"), model.vocabulary("entailment")
@@ -26,5 +26,4 @@ def entail(model: Model, claims: Sequence[Claim], tick: Callable[[float], None])
     ]
     logits = np.concatenate(encode(model, "entailment", rows, tick))
     odds = np.exp(logits - logits.max(1, keepdims=True))
-    columns = [part.labels.index(label) for label in ("entailment", "contradiction")]
-    return [(float(yes), float(no)) for yes, no in (odds / odds.sum(1, keepdims=True))[:, columns]]
+    return [float(each) for each in odds[:, part.labels.index("contradiction")] / odds.sum(1)]

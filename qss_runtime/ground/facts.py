@@ -44,6 +44,11 @@ def numbers(text: str) -> Iterator[tuple[str, re.Match[str]]]:
             yield _value(match[0].lower()), match
 
 
+def addresses(text: str) -> list[str]:
+    """Web and mail addresses, and names with a dot in them."""
+    return _ADDRESS.findall(text)
+
+
 def _value(number: str) -> str:
     if number[0].isdigit():
         return number.replace(",", "")
@@ -79,7 +84,7 @@ class Facts:
     def invented(self, text: str) -> list[str]:
         """The names, numbers and addresses in `text` that the document lacks."""
         found = [match[0] for _, match in numbers(text) if not self._has_number(match[0])]
-        found += [address for address in _ADDRESS.findall(text) if address.casefold() not in self._text]
+        found += [address for address in addresses(text) if address.casefold() not in self._text]
         return found + [name for name in self._names(text) if not self.has_phrase(name)]
 
     def has_phrase(self, phrase: str) -> bool:

@@ -17,6 +17,7 @@ _LONGEST_HEADING = 8
 _FOREIGN_WORD = 0.15
 _REPETITION = 0.5
 _TEMPLATED = 0.3
+_LATER = 0.1
 
 
 def is_sound(text: str, facts: Facts) -> bool:
@@ -44,22 +45,25 @@ def choose_question(
     known = set(content(summary))
     used = {pair for question in earlier for pair in pairwise(words(question))}
 
-    def merit(output: Output) -> float:
-        question = output.parts[1]
+    def merit(offer: tuple[float, str]) -> float:
+        score, question = offer
         pairs = list(pairwise(words(question)))
         return (
-            output.score
+            score
             - _FOREIGN_WORD * sum(stem not in known for stem in content(question))
             - _REPETITION * sum(pair in used for pair in pairs) / len(pairs)
             - _TEMPLATED * bool(_TEMPLATE.search(question))
         )
 
-    usable = [
-        each
-        for each in outputs
-        if _WHOLE.fullmatch(each.parts[1]) and is_sound(each.parts[1], facts) and each.parts[1] not in earlier
+    offers = [
+        (each.score - _LATER * rank, text) for each in outputs for rank, text in enumerate(each.parts[1:])
     ]
-    return max(usable, key=merit).parts[1] if usable else None
+    usable = [
+        (s, text)
+        for s, text in offers
+        if _WHOLE.fullmatch(text) and is_sound(text, facts) and text not in earlier
+    ]
+    return max(usable, key=merit)[1] if usable else None
 
 
 def _key_words(summary: str, meeting: Meeting, facts: Facts) -> str:

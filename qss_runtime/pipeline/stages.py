@@ -9,6 +9,7 @@ from qss_runtime.allocate.plan import allocate, filter_overlap, shortened
 from qss_runtime.allocate.turn_filter import run_filter
 from qss_runtime.ask import locate
 from qss_runtime.ask.overview import OVERVIEW, Kind, gather, whole_meeting_kinds
+from qss_runtime.ask.ranking import rank
 from qss_runtime.generate.generator import Report
 from qss_runtime.ground import questions
 from qss_runtime.ground.checks import Case, Sentence, check, quoted
@@ -110,7 +111,8 @@ class Pipeline:
         for draft, kept in zip(
             drafts, check(judge, cases, lambda _: self._meter.report("checking")), strict=True
         ):
-            draft.sentences, draft.quoted = kept or quoted(draft.passage, draft.query), not kept
+            draft.quoted = not any(sentence.written for sentence in kept)
+            draft.sentences = quoted(draft.passage, draft.query) if draft.quoted else kept
 
     def _name(self, drafts: Sequence[Draft]) -> None:
         """Head each summary, and ask what it answers. A method that was chosen by name keeps its own query."""
@@ -147,9 +149,7 @@ class Pipeline:
             if not job.request.spans and not self._kinds(job, question)
         ]
         pairs = [(job.meeting, question) for job, question in seeking]
-        rankings = (
-            locate.rank(self._model, pairs, lambda share: report("locating", 0.3 * share)) if pairs else []
-        )
+        rankings = rank(self._model, pairs, lambda share: report("locating", 0.3 * share)) if pairs else []
         found = dict(zip(seeking, rankings, strict=True))
         drafts, to_write = [], []
         for job in jobs:
@@ -162,11 +162,7 @@ class Pipeline:
                     locate.choose_span(ranking) if ranking else job.meeting.span_of(job.request.spans[number])
                 )
                 drafts.append(self._draft(job, span, question))
-                if (
-                    not ranking
-                    or self._options.raw
-                    or locate.is_discussed(question, ranking, job.meeting, job.facts)
-                ):
+                if not ranking or self._options.raw or locate.is_discussed(question, ranking, job.meeting):
                     to_write.append(drafts[-1])
         waiting, unwritten = deque(drafts), set(to_write)
         answers = self._writer.answer(

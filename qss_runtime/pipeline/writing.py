@@ -13,7 +13,7 @@ from qss_runtime.request import Options, Order
 QUERY_AND_SUMMARY = Task("query+summary", parts=2, summary_part=1)
 SUMMARY_AND_QUERY = Task("summary+query", parts=2, summary_part=0)
 ANSWER = Task("summary|query", summary_part=0)
-QUESTION = Task("question", parts=2, most=48)
+QUESTION = Task("question", parts=3, most=80)
 _QUERIES = Task("queries", most=512)
 _QUERY = (Task("query", most=64), replace(QUERY_AND_SUMMARY, parts=1, most=64))
 _PASSES: dict[Order, list[tuple[Task, ...]]] = {  # for each pass, the tasks that can serve
@@ -23,18 +23,18 @@ _PASSES: dict[Order, list[tuple[Task, ...]]] = {  # for each pass, the tasks tha
     "summary-query": [(replace(SUMMARY_AND_QUERY, parts=1),), (Task("query|summary", most=64),)],
 }
 _BEAMS = 2
-_QUESTION_BEAMS = 4
+_QUESTION_BEAMS = 2
 
 Finished = Iterator[Draft | None]
 """Drafts as they are finished, and None at the end of each wave."""
 
 
 class Writer:
-    """A model's generators. A query generator, if there is one, writes every query that has a pass of its own."""
+    """A model's generators. A query generator, if there is one, writes the queries that have their own pass."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        roles = [role for role in ("generator", "query_generator") if role in model.manifest.parts]
+        roles = [role for role, part in model.manifest.parts.items() if part.decoder]
         self._generators = {role: Generator(model, role) for role in roles}
 
     def suggest(self, drafts: Sequence[Draft], options: Options, report: Report) -> Finished:
@@ -63,7 +63,7 @@ class Writer:
         return outputs
 
     def _usual_order(self) -> Order:
-        one_pass = len(self._generators) == 1 and self._find(_PASSES["query+summary"][0])
+        one_pass = "query_generator" not in self._generators and self._find(_PASSES["query+summary"][0])
         return "query+summary" if one_pass else "query-summary"
 
     def _fill(

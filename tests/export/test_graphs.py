@@ -24,7 +24,7 @@ from qss_runtime.model.folder import Model
 from qss_runtime.text import BOS, EOS, Chunk, chunk
 
 PRECISIONS = list(TOLERANCE)
-ALONE = {"locator": None, "ranker": None, "entailment": None}
+ALONE = {"questioner": None, "locator": None, "ranker": None, "entailment": None}
 LENGTH = 40
 
 

@@ -1,0 +1,41 @@
+"""Small words that change what was said: negations, and whether a thing was settled or only raised."""
+
+import re
+
+from qss_runtime import cues
+from qss_runtime.ground.facts import addresses
+from qss_runtime.words import content
+
+_DENIAL = re.compile(
+    r"\b(?:not|no(?!,| ,)|never|none|nobody|nothing|neither|cannot|without|against|avoid\w*|prevent\w*|"
+    r"oppos\w+|reject\w*|disagree\w*|dislike\w*|un(?:able|necessary|likely))\b|n['’]t\b",
+    re.IGNORECASE,
+)
+_SCOPE = re.compile(r"(?:\s+(?!but\b|so\b|because\b|and\b)[\w'’-]+){1,4}")
+_SETTLED = re.compile(
+    r"\b(?:decided|approved|passed|adopted|rejected|(?:they|team|group|all) agreed)\b", re.IGNORECASE
+)
+_INTENT = re.compile(
+    r"\b(?:agree|decid|decision|approv|let's|we(?:'ll| will|'re going|'re gonna))", re.IGNORECASE
+)
+
+
+def overstates(claim: str, best: str, premise: str) -> bool:
+    """Whether the claim adds or loses a negation, settles what was not settled, or moves an address."""
+    if _DENIAL.search(claim):
+        if not _DENIAL.search(premise):
+            return True
+    elif _denied(best) & set(content(claim)):
+        return True
+    settled = _SETTLED.search(claim)
+    if settled and settled[0] not in premise and not (_INTENT.search(premise) or cues.VOTE.search(premise)):
+        return True
+    return any(address not in best for address in addresses(claim))
+
+
+def _denied(text: str) -> set[str]:
+    """The stems that the text has only just after a negation."""
+    scopes = [scope for denial in _DENIAL.finditer(text) if (scope := _SCOPE.match(text, denial.end()))]
+    denied = [stem for scope in scopes for stem in content(scope[0])[:2]]
+    everywhere = content(text)
+    return {stem for stem in denied if denied.count(stem) >= everywhere.count(stem)}
