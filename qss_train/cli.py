@@ -10,13 +10,14 @@ from qss_eval.qmsum import read_meetings
 from qss_runtime.command import SETTINGS, reporting_errors, require_extra, say
 from qss_runtime.errors import UsageError
 from qss_runtime.request import Device
-from qss_train.headed import read_headed
+from qss_train.headed import SHIPPED_LABELS, read_headed
 from qss_train.settings import Role, default_settings, shipped_adapter
 
 _PATH = click.Path(path_type=Path)
 _ROLES: dict[Role, str] = {
     "generator": "Train the BART that writes questions, headings and summaries.",
     "led": "Train an LED query generator, from an LED or made from a BART.",
+    "questioner": "Train the small BART that heads a summary and asks what it answers.",
     "locator": "Train the turn filter, from a Longformer or made from a RoBERTa.",
     "ranker": "Train the BERT cross-encoder that finds the passages for --ask.",
 }
@@ -68,11 +69,14 @@ def _add_command(role: Role, summary: str) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         if full and "rank" in given:
             raise UsageError("--rank is for an adapter, and --full trains none")
+        if validation and role == "questioner":
+            raise UsageError("the questioner learns from --questions, so --validation has nothing to measure")
         if given.get("base", default.base) != default.base:
             given.setdefault("revision", None)
         start = shipped_adapter(role) if from_shipped else None
         settings = replace(paper if full else default, start=start, **given)
         training, held = read_meetings(meetings), read_meetings(validation) if validation else []
+        headed = read_headed(questions or SHIPPED_LABELS, training) if role == "questioner" else []
         with require_extra("train"):
             from qss_train.training import train
 
@@ -81,7 +85,7 @@ def _add_command(role: Role, summary: str) -> None:
             settings,
             output,
             validation=held,
-            headed=read_headed(questions) if questions else (),
+            headed=headed,
             base_copy=base_copy,
             device=device,
             low_memory=low_memory,
@@ -90,8 +94,8 @@ def _add_command(role: Role, summary: str) -> None:
         )
         say(f"Saved in {output}")
 
-    if role == "generator":
-        meaning = "JSON lines of summary, heading and question, to learn the last two from."
+    if role == "questioner":
+        meaning = "JSON lines of headings and questions. [default: QSS's own, for QMSum's training split]"
         command.params.append(click.Option(["--questions"], type=_PATH, metavar="FILE", help=meaning))
     extras = {
         "batch-tokens": (role != "ranker", "Source tokens in one pass.", default.batch_tokens),

@@ -14,7 +14,6 @@ from qss_eval.qmsum import turns_of
 from qss_runtime.request import Fusion, Ranges
 from qss_runtime.text import BOS, CHUNK, EOS, OPENINGS, PAD, Chunk, chunk
 from qss_train.corpus import Corpus, Transcript, encode, joined
-from qss_train.headed import Headed
 from qss_train.settings import Settings
 from qss_train.speakers import disguise
 from qss_train.task import IGNORED, pack, padded
@@ -56,8 +55,6 @@ class GeneratorTask:
     def notes(self, corpus: Corpus) -> dict[str, Any]:
         """A model is said to do only the tasks that its data taught."""
         taught = {lesson.task for transcript in corpus.transcripts for lesson in self.lessons(transcript)}
-        if corpus.headed:
-            taught.add("question")
         return {"openings": {task: opening for task, opening in _OPENINGS.items() if task in taught}}
 
     def lessons(self, transcript: Transcript) -> Iterator[Lesson]:
@@ -91,12 +88,7 @@ class GeneratorTask:
             if rng.random() < lesson.chance
         ]
         rng.shuffle(examples)
-        short = [self._headed(each) for each in corpus.headed]
-        rng.shuffle(short)
-        budget = self.settings.batch_tokens
-        return pack(examples, self.size, budget=budget, most=8) + pack(
-            short, self.size, budget=budget, most=16
-        )
+        return pack(examples, self.size, budget=self.settings.batch_tokens, most=8)
 
     def size(self, example: Example) -> int:
         return len(example.chunks) * CHUNK
@@ -124,10 +116,6 @@ class GeneratorTask:
             ranges = tuple(_loosened(first, end, last, rng) for first, end in ranges)
         tokens = joined(transcript.turn_tokens(names), turns_of(ranges))
         return self._writing(lesson.task, self.source(tokens, encode(self.tokenizer, prefix), rng), parts)
-
-    def _headed(self, headed: Headed) -> Example:
-        source = chunk(encode(self.tokenizer, f" {headed.summary}"), [], "plain", self._row)[:MAX_CHUNKS]
-        return self._writing("question", source, [headed.heading, headed.question])
 
     def _writing(self, task: str, source: list[Chunk], parts: Sequence[str]) -> Example:
         target = encode(self.tokenizer, " " + " | ".join(parts))[:MAX_TARGET]

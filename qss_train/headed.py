@@ -1,45 +1,49 @@
-"""Summaries with a heading and a question that they answer, for the generator's `question` task."""
+"""Summaries with a heading and the questions that they answer: the questioner's labels."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from qss_eval.qmsum import Meeting, turns_of
-from qss_eval.queries import is_template, is_whole_question
+from qss_eval.qmsum import Meeting
 from qss_runtime.errors import InputError
+
+SHIPPED_LABELS = Path(__file__).parent / "data" / "questions.jsonl"
 
 
 class Headed(NamedTuple):
     summary: str
     heading: str
-    question: str
+    questions: Sequence[str]
+    speakers: Sequence[str] = ()
+    """The labels of the meeting that the summary is from, so that they can be renamed."""
 
 
-def read_headed(path: Path) -> list[Headed]:
-    """JSON lines that have the three fields."""
+def read_headed(path: Path, meetings: Sequence[Meeting]) -> list[Headed]:
+    """A line has its own summary, or points to a meeting's answer. One for an absent meeting is left out."""
+    by_name = {meeting.name: meeting for meeting in meetings}
     found = []
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
-        if not line.strip():
-            continue
         try:
-            record = json.loads(line)
-            found.append(Headed(*(record[field].strip() for field in Headed._fields)))
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            fields = ", ".join(Headed._fields)
+            if line.strip() and (headed := _parse(json.loads(line), by_name)):
+                found.append(headed)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(
-                f"{path}, line {number}, is not a JSON object with the texts {fields}"
+                f"{path}, line {number}, needs a heading, a list of questions, and either a summary or a "
+                "meeting and the number of one of its specific queries"
             ) from error
+    if not found:
+        raise InputError(f"{path} has no labels for these meetings")
     return found
 
 
-def headed_in(meeting: Meeting) -> Iterator[Headed]:
-    """The meeting's own whole questions, each headed by the labelled topic that holds most of its span."""
-    for query in meeting.specific:
-        if not is_whole_question(query.text) or is_template(query.text):
-            continue
-        span = set(turns_of(query.ranges))
-        for topic in meeting.topics:
-            if 2 * len(span.intersection(turns_of(topic.ranges))) > len(span):
-                yield Headed(query.answer, topic.heading, query.text)
-                break
+def _parse(record: Any, meetings: Mapping[str, Meeting]) -> Headed | None:
+    heading, questions = record["heading"].strip(), tuple(each.strip() for each in record["questions"])
+    if isinstance(record["questions"], str) or not questions:
+        raise TypeError("questions is not a list of texts")
+    if "summary" in record:
+        return Headed(record["summary"].strip(), heading, questions)
+    if meeting := meetings.get(record["meeting"]):
+        speakers = sorted({turn.speaker or "" for turn in meeting.turns})
+        return Headed(meeting.specific[record["query"]].answer, heading, questions, speakers)
+    return None

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from qss_export.catalog import DEFAULTS, Base
 from qss_runtime.errors import UsageError
 
-Role = Literal["generator", "led", "locator", "ranker"]
+Role = Literal["generator", "led", "questioner", "locator", "ranker"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,6 +45,7 @@ class Settings:
 _BASES: dict[Role, Base] = {
     "generator": DEFAULTS["generator"],
     "led": DEFAULTS["generator"],
+    "questioner": Base("facebook/bart-base", "aadd2ab0ae0c8268c7c9693540e9904811f36177"),
     "locator": DEFAULTS["locator"],
     "ranker": DEFAULTS["ranker"],
 }
@@ -59,6 +60,7 @@ _RECIPES: dict[Role, dict[str, Any]] = {
         "positions": 16_384,
         "batch_tokens": 20_480,
     },
+    "questioner": {"rate": 1e-3, "epochs": 4},
     "locator": {"rate": 4e-4, "epochs": 5},
     "ranker": {"rate": 6e-4, "epochs": 2},
 }
@@ -71,6 +73,9 @@ def default_settings(role: Role, *, full: bool = False) -> Settings:
     return replace(settings, full=True, rate=5e-6, epochs=10) if full else settings
 
 
-def shipped_adapter(role: Role) -> Path | None:
+def shipped_adapter(role: Role) -> Path:
     """The package's adapter for this role's default base. An LED starts from the generator's."""
-    return _BASES[role].adapter
+    adapter = _BASES[role].adapter
+    if not adapter:
+        raise UsageError(f"--from-shipped cannot be used with the {role}")
+    return adapter

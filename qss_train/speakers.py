@@ -41,11 +41,11 @@ def disguise(speakers: Iterable[str], texts: Sequence[str], rng: Random) -> tupl
         return (dict.fromkeys(labels, "") if draw < 0.5 and not named else {}), list(texts)
     if draw < 0.35:
         return {}, list(texts)
-    names = dict(zip(labels, _new_labels(len(labels), draw, rng), strict=True))
+    names = dict(zip(labels, new_labels(len(labels), draw, rng), strict=True))
     return names, [_rewrite(text, names) for text in texts]
 
 
-def _new_labels(count: int, draw: float, rng: Random) -> list[str]:
+def new_labels(count: int, draw: float, rng: Random) -> list[str]:
     firsts = rng.sample(_FIRST_NAMES.split(), count)
     if draw < 0.62:
         return [f"{first} {rng.choice(_LAST_NAMES.split())}" for first in firsts]

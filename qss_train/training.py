@@ -23,10 +23,11 @@ from qss_runtime.request import Device
 from qss_train import weights
 from qss_train.corpus import Corpus, Transcript
 from qss_train.generator import GeneratorTask
-from qss_train.headed import Headed, headed_in
+from qss_train.headed import Headed
 from qss_train.led import LedTask
 from qss_train.locator import LABELS, LocatorTask
 from qss_train.loop import Loop, mixed_precision
+from qss_train.questioner import QuestionerTask
 from qss_train.ranker import RankerTask
 from qss_train.settings import Role, Settings
 from qss_train.task import Task
@@ -46,6 +47,7 @@ _BIO_HEAD = {"id2label": dict(enumerate(LABELS)), "label2id": {label: i for i, l
 _KINDS: Mapping[Role, _Kind] = {
     "generator": _Kind(GeneratorTask, AutoModelForSeq2SeqLM, ("bart",)),
     "led": _Kind(LedTask, AutoModelForSeq2SeqLM, ("bart", "led")),
+    "questioner": _Kind(QuestionerTask, AutoModelForSeq2SeqLM, ("bart",)),
     "locator": _Kind(LocatorTask, AutoModelForTokenClassification, ("roberta", "longformer"), _BIO_HEAD),
     "ranker": _Kind(RankerTask, AutoModelForSequenceClassification, ("bert",), {"num_labels": 1}),
 }
@@ -66,16 +68,11 @@ def train(
 ) -> None:
     """Train into `folder`, or carry on from the checkpoint that the same call left there.
 
-    `headed` teaches a generator to head a summary and ask what it answers, in place of the meetings' own
-    questions and topics. `base_copy` is a local copy of `settings.base` to read in its place; the
-    result still names the base.
+    `headed` is what a questioner learns from. `base_copy` is a local copy of `settings.base` to read in its
+    place; the result still names the base.
     """
     if Path(settings.base).is_dir():
         settings = replace(settings, base=str(Path(settings.base).resolve()), revision=None)
-    if settings.role != "generator":
-        headed = ()
-    elif not headed:
-        headed = [each for meeting in meetings for each in headed_in(meeting)]
     record = _record(meetings, headed, settings)
     _check_folder(folder, record)
     if (folder / _NOTES).exists():
@@ -99,7 +96,8 @@ def train(
     try:
         with FileLock(folder / _LOCK, timeout=0):
             write_atomically(folder / _RECORD, json.dumps(record, indent=2).encode())
-            report(f"training the {settings.role} on {len(meetings)} meetings, on {target.type}")
+            data = f"{len(headed)} summaries" if headed else f"{len(meetings)} meetings"
+            report(f"training the {settings.role} on {data}, on {target.type}")
             loop = Loop(
                 model, task, settings, checkpoint=folder / _CHECKPOINT, save_every=save_every, report=report
             )

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from random import Random
 
@@ -7,13 +8,14 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 from transformers import AutoModelForSeq2SeqLM, AutoModelForTokenClassification
 
-from qss_eval.qmsum import Topic
 from qss_runtime import InputError, Turn
+from qss_runtime.text import OPENINGS
 from qss_train.corpus import Corpus, Transcript
 from qss_train.generator import MAX_CHUNKS, GeneratorTask
-from qss_train.headed import Headed, headed_in, read_headed
+from qss_train.headed import Headed, read_headed
 from qss_train.led import LedTask
 from qss_train.locator import BEGIN, INSIDE, OUTSIDE, LocatorTask, bio_labels
+from qss_train.questioner import QuestionerTask
 from qss_train.settings import default_settings
 from qss_train.speakers import disguise
 from qss_train.task import IGNORED, pack
@@ -94,25 +96,35 @@ def test_an_led_learns_only_queries(bases, toy, words):
     assert {len(example.chunks) for example in examples} == {1}
 
 
-def test_a_generator_claims_the_question_task_only_when_taught_it(bases, toy, words):
-    task = GeneratorTask(
-        AutoModelForSeq2SeqLM.from_pretrained(bases / "bart"), words, default_settings("generator")
+def test_a_generator_claims_only_the_tasks_that_it_was_taught(bases, toy, words):
+    model = AutoModelForSeq2SeqLM.from_pretrained(bases / "bart")
+    notes = GeneratorTask(model, words, default_settings("generator")).notes(
+        Corpus([Transcript(toy[0], words)])
     )
-    assert not {"topic", "question"} & set(task.notes(Corpus([Transcript(toy[0], words)]))["openings"])
-    corpus = Corpus([], [Headed("It leaks.", "Roof", "What is wrong?")])
+    assert set(OPENINGS) - set(notes["openings"]) == {"topic", "question"}
+
+
+def test_a_questioner_reads_a_summary_with_its_placeholders_filled(bases, words):
+    model = AutoModelForSeq2SeqLM.from_pretrained(bases / "bart")
+    task = QuestionerTask(model, words, default_settings("questioner"))
+    corpus = Corpus([], [Headed("{A} left.", "Leaving", ["Why did {A} leave?", "Who left?"])])
     [[example]] = task.batches(corpus, Random(0))
-    texts = [words.decode(ids, False) for ids in (example.chunks[0].ids, example.opening + example.target)]
-    assert texts == ["<s> It leaks.</s>", "</s><s>Ask: Roof | What is wrong?</s>"]
-    assert task.notes(corpus) == {"openings": {"question": "Ask:"}}
+    name = words.decode(example.chunks[0].ids).removesuffix(" left.").strip()
+    assert "{" not in name
+    assert (
+        words.decode(example.opening + example.target) == f"Ask: Leaving | Why did {name} leave? | Who left?"
+    )
 
 
-def test_headed_summaries_come_from_topics_or_a_file(toy, tmp_path):
-    roof = toy[0].specific[0]
-    meeting = replace(toy[0], topics=(Topic("Roof", ((0, 4),)),))
-    assert list(headed_in(meeting)) == [Headed(roof.answer, "Roof", roof.text)]
-    path = tmp_path / "headed.jsonl"
-    path.write_text('{"summary": "a", "heading": "b", "question": "c"}\n\n', encoding="utf-8-sig")
-    assert read_headed(path) == [("a", "b", "c")]
-    path.write_text('{"summary": "a"}')
-    with pytest.raises(InputError, match="line 1"):
-        read_headed(path)
+def test_labels_have_a_summary_or_point_to_a_meetings_answer(toy, tmp_path):
+    path, label = tmp_path / "labels.jsonl", {"heading": "Roof", "questions": ["Why?"]}
+    sources = [{"summary": "It leaks."}, {"meeting": "first", "query": 0}, {"meeting": "absent", "query": 0}]
+    path.write_text("".join(json.dumps(label | source) + "\n\n" for source in sources), encoding="utf-8-sig")
+    assert read_headed(path, toy) == [
+        Headed("It leaks.", "Roof", ("Why?",)),
+        Headed(toy[0].specific[0].answer, "Roof", ("Why?",), ["Chair", "Clerk"]),
+    ]
+    for wrong in ({"meeting": "first", "query": 9}, {"summary": "It leaks.", "questions": "Why?"}):
+        path.write_text(json.dumps(label | wrong))
+        with pytest.raises(InputError, match="line 1"):
+            read_headed(path, toy)

@@ -111,3 +111,12 @@ def test_a_ranker_adapter_exports(bases, toy_folder, tmp_path):
     after = PeftModel.from_pretrained(base, tmp_path / "ranker").eval()(**inputs).logits.item()
     assert abs(after - before) > 0.01
     assert encode(model, "ranker", [Chunk(ids, range(1))])[0].item() == pytest.approx(after, abs=1e-3)
+
+
+def test_a_questioner_exports_with_its_one_task(bases, toy_folder, tmp_path):
+    labels = tmp_path / "labels.jsonl"
+    labels.write_text(json.dumps({"meeting": "first", "query": 0, "heading": "Roof", "questions": ["Why?"]}))
+    options = ["--base", bases / "bart", "--questions", labels]
+    invoke(qss_train, "questioner", toy_folder, "-o", tmp_path / "questioner", *options)
+    folder = exported(tmp_path / "model", generator=bases / "bart", questioner=tmp_path / "questioner")
+    assert Model(folder, "cpu", 1, False).part("questioner").decoder.openings == {"question": "Ask:"}
