@@ -16,29 +16,34 @@ NEW_ITEM = _any_of(
     r"any other business",
 )
 SMALL_TALK = _any_of(
-    r"roll call|(?:call|take) the roll|(?:have|is) a quorum|pledge (?:of )?allegiance|call(?:ed)? .{0,60}to order",
-    r"^(?:here|present)\W*$",
-    r"(?:hear|see) (?:me|you|us|my screen)|(?:on|you're|was) muted?|share my screen|recording (?:in progress|stopped)",
+    r"roll call|(?:call|take) the roll|(?:have|is) a quorum|pledge (?:of )?allegiance",
+    r"call(?:ed)? .{0,60}to order",
+    r"^(?:here|present)(?=\W*$)",
+    r"(?:hear|see) (?:me|you|us|my screen)|(?:on|you're|was) muted?|share my screen",
+    r"recording (?:in progress|stopped)",
     r"good (?:morning|afternoon|evening)|hello|hi|how are you|how's it going|how was your|(?:good)?bye",
     r"(?:wait|give it) (?:a|another) (?:few|couple|minute)|(?:people|others|folks) to join",
     r"(?:meeting is|we are|we're|stands?) adjourned|thanks,? every(?:one|body)",
 )
+_OUTCOME = r"(?:\w+ ){0,2}(?:carrie[sd]|passe[sd]|fail(?:s|ed))"
 VOTE = _any_of(
-    r"(?:motion|amendment|resolution|item|bill|measure|that|it) (?:\w+ ){0,2}(?:carrie[sd]|passe[sd]|fail(?:s|ed))"
-    r"(?=\W*$| unanimously| by| with| on a| \d|,| \w+ (?:votes )?to \w+)",
-    r"(?:motion|amendment|resolution) (?:\w+ ){0,2}(?:carrie[sd]|passe[sd]|fail(?:s|ed)|defeated|adopted|lost|approved)",
-    r"(?:passe[sd]|approved|carrie[sd]|adopted) unanimously|unanimously (?:approved|passed|adopted)|ayes have it",
-    r"^(?:carried|lost|defeated)",
-    r"(?:votes?d?|vote (?:is|was)) \w+ (?:to|in favou?r|against)",
+    rf"(?:item|bill|measure|that|it) {_OUTCOME}(?=\W*$| unanimously| by \w+ votes| \d| \w+ (?:votes )?to \w+)",
+    rf"(?:motion|amendment|resolution) (?:{_OUTCOME}|(?:is|was) (?:defeated|adopted|lost|approved))",
+    r"(?:passe[sd]|approved|carrie[sd]|adopted) unanimously|unanimously (?:approved|passed|adopted)",
+    r"ayes have it|^(?:carried|lost|defeated)(?=\W*$)",
+    r"(?:votes?d?|vote (?:is|was)) \d+ (?:to|in favou?r|against)",
 )
 MOTION = _any_of(
-    r"i(?: so| will|'ll| would like to|'d like to)? move|moved by|(?:a|the) motion (?:is )?(?:to|that|for)"
+    r"i(?: so| will|'ll| would like to|'d like to)? move|moved by",
+    r"(?:a|the) motion (?:is )?(?:to|that|for)",
 )
 DECISION = _any_of(
     r"we(?:'ve|'re| have| are| all)* (?:decided|agreed?|resolved|settled on|approved?)",
     r"(?:it(?:'s| is| was)|that(?:'s| is)) (?:decided|agreed|settled|resolved|approved)",
-    r"(?:the|our) (?:final )?decision (?:is|was)|(?:there(?:'s| is)|we have) (?:a |rough )?(?:consensus|agreement)",
-    r"(?:let's|we(?:'ll| will|'re going to|'re gonna)) (?:just )?(?:go (?:with|for|ahead)|stick (?:with|to)|adopt|drop)",
+    r"(?:the|our) (?:final )?decision (?:is|was)",
+    r"(?:there(?:'s| is)|we have) (?:a |rough )?(?:consensus|agreement)",
+    r"(?:let's|we(?:'ll| will|'re going to|'re gonna)) (?:just )?"
+    r"(?:go (?:with|for|ahead)|stick (?:with|to)|adopt|drop|buy|keep|postpone|use|merge|cancel)",
     r"(?:is|are) (?:hereby )?(?:approved|adopted|postponed|deferred|rejected|cancell?ed)",
 )
 _TASKS = (

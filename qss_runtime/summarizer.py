@@ -12,8 +12,9 @@ from threading import Event
 from qss_runtime.errors import Cancelled, InputError, QssError, UsageError
 from qss_runtime.meeting import PIECE_WORDS, Meeting
 from qss_runtime.model.folder import Model
-from qss_runtime.pipeline.job import Job
-from qss_runtime.pipeline.stages import Pipeline
+from qss_runtime.pipeline import stages
+from qss_runtime.pipeline.batch import Batch
+from qss_runtime.pipeline.job import Job, Prepared
 from qss_runtime.pipeline.writing import Writer
 from qss_runtime.read import check_summarisable, read_document
 from qss_runtime.request import Device, Options, Progress, Request
@@ -46,7 +47,7 @@ class Summarizer:
         self._model = Model(model, device, threads, progress)
         self._writer = Writer(self._model)
         self._worker = ThreadPoolExecutor(1, "qss")  # CUDA graphs belong to the thread that recorded them
-        self._meetings: OrderedDict[tuple[tuple[Turn, ...], int], Meeting] = OrderedDict()
+        self._meetings: OrderedDict[tuple[tuple[Turn, ...], int], Prepared] = OrderedDict()
         self.device: str = self._model.place
         self.model_name = f"{self._model.manifest.name} ({self._model.precision})"
         self.batch_size = _GPU_BATCH if self.device == "cuda" else 1
@@ -143,7 +144,7 @@ class Summarizer:
             for number, request in enumerate(requests[start : start + self.batch_size], start):
                 try:
                     job = Job(
-                        request, self._meeting(request), partial(tell, number), partial(stopped, request)
+                        request, self._prepared(request), partial(tell, number), partial(stopped, request)
                     )
                     batches.setdefault(request.options, {})[number] = job
                 except QssError as error:
@@ -151,13 +152,14 @@ class Summarizer:
             for options, jobs in batches.items():
                 failure = None
                 try:
-                    Pipeline(self._model, self._writer, list(jobs.values()), options).run()
+                    stages.run(Batch(self._model, self._writer, list(jobs.values()), options))
                 except QssError as error:
                     failure = error.with_traceback(None)  # whose frames would keep a wave's memory
                 for number, job in jobs.items():
                     send((number, _cancelled() if job.stopped() else failure or self._result(job)))
+                    job.suggested.clear()  # its drafts point back at it, and would wait for the collector
 
-    def _meeting(self, request: Request) -> Meeting:
+    def _prepared(self, request: Request) -> Prepared:
         """The last few documents are remembered, so that another question skips their preparation."""
         turns = tuple(read_document(request.document))
         check_summarisable(turns)
@@ -166,13 +168,13 @@ class Summarizer:
                 raise UsageError(f"a span must be ranges of turns from 0 to {len(turns) - 1}, not {ranges}")
         words_each = sum(turn.text.count(" ") + 1 for turn in turns) // (request.k or 1)
         key = (turns, min(PIECE_WORDS, max(words_each, 1)) if request.options.raw else PIECE_WORDS)
-        meeting = self._meetings.pop(key, None) or Meeting(*key)
-        if not any(piece.cleaned for piece in meeting.pieces):
+        prepared = self._meetings.pop(key, None) or Prepared(Meeting(*key))
+        if not any(piece.cleaned for piece in prepared.meeting.pieces):
             raise InputError("there is too little to summarise: the text has only fillers and markers")
-        self._meetings[key] = meeting
+        self._meetings[key] = prepared
         if len(self._meetings) > _REMEMBERED:
             self._meetings.popitem(last=False)
-        return meeting
+        return prepared
 
     def _result(self, job: Job) -> Result:
         request = job.request

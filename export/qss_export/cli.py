@@ -54,7 +54,7 @@ def main(*, output: Path, precision: Any, name: str | None, verify: bool, **role
         if verify:
             with require_extra("export"):
                 from qss_export.verify import compare
-        sources = Sources(**{role: None if source == "none" else source for role, source in roles.items()})
+        sources = Sources(**roles | dict.fromkeys(role for role, source in roles.items() if source == "none"))
         export(output, sources, precision, name=name, progress=sys.stderr.isatty())
         say(f"Wrote {output}.")
         if verify:

@@ -1,8 +1,8 @@
 """The BART and LED decoder: one graph stores a span's keys and values, the other takes one step.
 
-A step has `[spans, rows]` tokens. The rows of a span are its beams, or several tokens of a given opening. They
-lie on attention's query axis, so that a span's source is stored and read once. Every cache is written in
-place: the runtime binds each `NAME.out` to the buffer of `NAME`.
+A step has `[spans, rows]` tokens. The rows of a span are its beams, or the tokens of a given opening.
+They lie on attention's query axis, so that a span's source is stored and read once. Every cache is written
+in place: the runtime binds each `NAME.out` to the buffer of `NAME`.
 """
 
 import numpy as np
@@ -111,7 +111,7 @@ class _QuantisedSource:
         q = g.op("Transpose", g.op("Reshape", q, [0, 0, heads, -1]), perm=[0, 2, 1, 3])
         capacity = g.cast(g.op("Shape", k, start=2, end=3), np.int32)
         inputs = [g.op("Reshape", q, [0, 1, -1]), self._nothing, self._nothing, k, v, self._last, capacity]
-        mixed, *caches = self._for_rows(g, [*inputs, *[""] * 5, *[g.constant(np.float32([1]))] * 2], 1)
+        mixed, *caches = self._for_rows(g, [*inputs, *[""] * 5, *[g.floats(np.ones(1, np.float32))] * 2], 1)
         for name, cache in zip((k, v), caches, strict=True):
             g.output(f"{name}.out", cache, np.int8)
         mixed = g.op("Transpose", g.op("Reshape", mixed, [0, heads, -1, width // heads]), perm=[0, 2, 1, 3])
@@ -119,7 +119,7 @@ class _QuantisedSource:
         return g.op("Gather", mixed, self._active)
 
     def _for_rows(self, graph: Graph, inputs: list[str], rows: int) -> list[str]:
-        """The operator takes a span's rows as extra heads, and their number is fixed: hence one arm for each."""
+        """The operator takes a span's rows as extra heads, a fixed number: so each number has its arm."""
         heads = _sizes(self._g)[1]
 
         def attend(arm: Graph) -> list[str]:

@@ -51,6 +51,6 @@ class Location:
             if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code == 404:
                 return None  # a mirror of the hub says no more than this
             raise ModelError(
-                f"could not download {file} of {self} from huggingface.co ({type(error).__name__}). Check the "
-                "name and the connection, or run `qss-export -o DIR` elsewhere and use --model DIR"
+                f"could not download {file} of {self} from huggingface.co ({type(error).__name__}). Check "
+                "the name and the connection, or run `qss-export -o DIR` elsewhere and use --model DIR"
             ) from error

@@ -23,7 +23,7 @@ def quantise(weight: Floats, block: int) -> tuple[NDArray[np.int8], Floats]:
     within 128 keeps that addition from saturating.
     """
     rotated = (weight.reshape(-1, block) @ rotation(block)).reshape(weight.shape)
-    even = rotated.shape[1] // 2 * 2
+    even = len(rotated.T) // 2 * 2
     pairs = rotated[:, 0:even:2] + rotated[:, 1:even:2]
     scale = np.maximum(np.abs(rotated).max(1), np.abs(pairs).max(1)).clip(min=1e-12) / np.float32(127)
     rotated /= scale[:, None]

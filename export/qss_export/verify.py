@@ -19,9 +19,9 @@ from qss_runtime.text import BOS, EOS, Chunk
 
 TOLERANCE = {"float32": 1e-3, "float16": 2e-2, "int8": 0.1}
 _TEXT = (
-    " Chair: The next item is the roof. Treasurer: The lower bid is 81,000 dollars, which is far more than we set"
-    " aside. Director: The state grant opens in May, but it will not pay for work that has already begun. Chair:"
-    " Then we postpone the repair until September, and patch the leaks now."
+    " Chair: The next item is the roof. Treasurer: The lower bid is 81,000 dollars, which is far more than"
+    " we set aside. Director: The state grant opens in May, but it will not pay for work that has already"
+    " begun. Chair: Then we postpone the repair until September, and patch the leaks now."
 )
 _STEPS = 8
 
@@ -82,4 +82,6 @@ def generator_errors(model: Model, role: str, reference: Any, ids: list[int]) ->
 
 def relative_error(found: Array, expected: Array) -> float:
     """Against the larger of the expected size and 1, since a lone logit can lie near 0."""
-    return float(np.linalg.norm(found.astype(np.float64) - expected) / max(np.linalg.norm(expected), 1))
+    return float(np.linalg.norm(found.astype(np.float64) - expected)) / max(
+        float(np.linalg.norm(expected)), 1
+    )

@@ -1,5 +1,7 @@
 """Spans as equal shares: of turns, of the turns that the filter keeps, or of weighted tokens."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,4 +52,4 @@ def weighted(units: Units, inside: Votes, k: int) -> list[Span]:
     """Neighbours share the turn between them."""
     mass = (units.sizes * (units.votes(inside) + OUTSIDE_WEIGHT)).cumsum()
     cuts = [*mass.searchsorted(np.linspace(0, mass[-1], k + 1)[:-1]), len(mass) - 1]
-    return [units.span(np.arange(first, last + 1)) for first, last in zip(cuts, cuts[1:], strict=False)]
+    return [units.span(np.arange(first, last + 1)) for first, last in pairwise(cuts)]

@@ -21,7 +21,7 @@ Table = NDArray[np.float64]
 
 
 def topics(meeting: Meeting, sizes: Sizes, inside: Votes | None, k: int, exact: bool) -> list[Span]:
-    """`k` spans, or fewer if the text is short. Unless `exact`, `k` only sets how long a topic tends to be."""
+    """`k` spans, or fewer if the text is short. Unless `exact`, `k` only sets their usual length."""
     announces = np.array([bool(NEW_ITEM.search(piece.cleaned)) for piece in meeting.pieces])
     target = min(max(_BLOCK_TOKENS, sizes.sum() / _MOST_BLOCKS), sizes.sum() / (3 * k))
     blocks = _blocks(sizes, announces, target)

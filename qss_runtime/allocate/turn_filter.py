@@ -42,4 +42,4 @@ def smoothed(inside: NDArray[np.float64], sizes: NDArray[np.int64], reach: int =
     def around(values: NDArray[np.float64] | NDArray[np.int64]) -> NDArray[np.float64]:
         return np.convolve(values, np.ones(2 * reach + 1))[reach:-reach].astype(np.float64)
 
-    return around(inside * sizes) / around(sizes).clip(min=1)
+    return np.asarray(around(inside * sizes) / around(sizes).clip(min=1))

@@ -22,8 +22,8 @@ OVERVIEW: dict[Kind, tuple[str, str]] = {
 _ASKS_FOR: dict[Kind, re.Pattern[str]] = {
     "votes": re.compile(r"\b(?:vot(?:es?|ed|ing)|motions?)\b"),
     "actions": re.compile(
-        r"\b(?:actions?|tasks?|to ?dos?|next steps?|follow ups?|deadlines?|assign\w+|commit\w*(?<!committee)|"
-        r"who\b.*\b(?:do|doing|responsible))\b"
+        r"\b(?:actions?|tasks?|to ?dos?|next steps?|follow ups?|deadlines?|assign\w+|"
+        r"commit(?:s|ted|ments?)?|who\b.*\b(?:do|doing|responsible))\b"
     ),
     "decisions": re.compile(r"\b(?:decid\w+|decisions?|agree\w*|conclu\w+|outcomes?|resol\w+|approv\w+)\b"),
     "summary": re.compile(

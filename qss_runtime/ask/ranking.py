@@ -44,7 +44,7 @@ class Ranking:
         return Chunk([*self._head, *self._tokens[start : start + WIDTH], self._separator], range(1))
 
     def first_look(self) -> Array:
-        """Every other passage covers the text. In a long document, those near the question's words suffice."""
+        """Every other passage covers the text. A long one is read only near the question's words."""
         covering = np.union1d(np.arange(0, len(self.logits), 2), len(self.logits) - 1)
         near = np.convolve(self.shared, [1, 1, 2, 1, 1])[2:-2][covering]
         return covering[np.argsort(-near, kind="stable")[:_MOST_AT_FIRST]]
@@ -63,6 +63,8 @@ class Ranking:
 
 
 def rank(model: Model, asked: Sequence[tuple[Meeting, str]], tick: Callable[[float], None]) -> list[Ranking]:
+    if not asked:
+        return []
     rankings = [Ranking(meeting, question, model.vocabulary("ranker")) for meeting, question in asked]
     for look, report in ((Ranking.first_look, tick), (Ranking.second_look, lambda _: tick(1))):
         chosen = [look(ranking) for ranking in rankings]

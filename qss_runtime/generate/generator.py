@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import count, islice, pairwise
 
 import numpy as np
 
@@ -22,11 +22,17 @@ from qss_runtime.text import BOS, EOS, Chunk, chunk
 WAVE_TOKENS = 24_000
 """Source and beam tokens in one document's wave, padding included. Each takes 24 KiB in int8."""
 _BEAM_TOKENS = 256
+_ENCODED = 0.7
 _LEAST_SUMMARY = 48
 _SOURCE_FOR_EACH_TOKEN = 6
 
 Report = Callable[[str, float], None]
 """Hears a stage and the share of the sources that is done. It may raise to stop the work."""
+
+
+def within(report: Report, low: float, high: float) -> Report:
+    """The report for one part of the work."""
+    return lambda stage, share: report(stage, low + share * (high - low))
 
 
 @dataclass(frozen=True)
@@ -85,12 +91,9 @@ class Generator:
             costs = (_kept(rows[i]) + beams * _BEAM_TOKENS for i in waiting)
             size, cost = _fitting(costs, min(WAVE_TOKENS * documents, self._most_tokens))
             members, done = list(islice(waiting, size)), len(sources) - len(waiting)
-
-            def within(stage: str, share: float, done: int = done, size: int = size) -> None:
-                report(stage, (done + share * size) / len(sources))
-
+            part = within(report, done / len(sources), (done + size) / len(sources))
             try:
-                wave = self._wave([rows[i] for i in members], within)
+                wave = self._wave([rows[i] for i in members], part)
                 for place, found in self._search(wave, task, [sources[i] for i in members], beams):
                     waiting.remove(members[place])
                     yield members[place], [self._output(task, each) for each in found]
@@ -104,12 +107,12 @@ class Generator:
 
     def _wave(self, sources: list[list[Chunk]], report: Report) -> Wave:
         rows = [row for source in sources for row in source]
-        encoded = iter(encode(self._model, self._role, rows, lambda share: report("encoding", 0.7 * share)))
+        encoding = within(report, 0, _ENCODED)
+        encoded = iter(encode(self._model, self._role, rows, partial(encoding, "encoding")))
         states = [np.concatenate(list(islice(encoded, len(source)))) for source in sources]
-        report("encoding", 0.7)
-        wave = Wave(self._model, self._role, self._memory, states, lambda: report("encoding", 0.7))
-        shares = iter(1 - 0.3 * 0.98**step for step in range(1000))
-        wave.tick = lambda: report("decoding", next(shares))
+        wave = Wave(self._model, self._role, self._memory, states, partial(encoding, "encoding", 1))
+        decoding, steps = within(report, _ENCODED, 1), count()
+        wave.tick = lambda: decoding("decoding", 1 - 0.98 ** next(steps))  # the length is not known ahead
         return wave
 
     def _search(
@@ -130,7 +133,7 @@ class Generator:
         vocabulary = self._model.vocabulary(self._role)
         ids = hypothesis.ids[:-1] if hypothesis.whole else hypothesis.ids
         bars = [-1, *(at for at, token in enumerate(ids) if token == vocabulary.bar), len(ids)]
-        parts = [vocabulary.decode(ids[a + 1 : b]) for a, b in zip(bars, bars[1:], strict=False)]
+        parts = [vocabulary.decode(ids[a + 1 : b]) for a, b in pairwise(bars)]
         if not hypothesis.whole and len(parts) == task.summary_part + 1:
             parts[-1] = _whole_sentences(parts[-1])
         return Output(parts + [""] * (task.parts - len(parts)), hypothesis.score)

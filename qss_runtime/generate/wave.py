@@ -77,7 +77,7 @@ class Decoding:
             self._run(tokens, positions, self._seen & (np.arange(slots) <= positions[:, None]))
 
     def step(self, tokens: Array, parents: Array, live: Array) -> tuple[Array, Array]:
-        """Append a token to each row's parent. Returns the likeliest next tokens and their log-probabilities."""
+        """Append a token to each row's parent. Returns the likeliest next ones, with log-probabilities."""
         count, rows = tokens.shape
         self._live[:count] = live
         padding = ((0, self._wave.spans - count), (0, 0))

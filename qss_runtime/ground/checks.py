@@ -62,6 +62,10 @@ def quoted(passage: Passage, about: str) -> list[Sentence]:
     return [Sentence(each.quote, [each]) for each in passage.most_relevant(content(about), _QUOTED_SENTENCES)]
 
 
+def leans_on_another(sentence: str) -> bool:
+    return bool(_CONNECTIVE.match(sentence) or _REFERS_BACK.match(sentence))
+
+
 def _claims(case: Case) -> list[list[Claim]]:
     texts = [[text[a:b] for a, b in sentence_spans(text)] for text in case.candidates]
     claims = {text: make_claim(text, case.passage, case.facts) for text in set().union(*texts)}
@@ -74,7 +78,7 @@ def _odds(support: Support, contradicted: float) -> float:
 
 
 def _assemble(case: Case, candidates: list[list[Claim]], passed: set[int]) -> list[Sentence]:
-    """A sentence that failed gives way to another candidate's on the same point, or to the speaker's own words."""
+    """A failed sentence gives way to another candidate's on that point, or to the speaker's own words."""
     spare = [claim for claims in candidates[1:] for claim in claims if id(claim) in passed]
     kept: list[Sentence] = []
     before: Claim | None = None

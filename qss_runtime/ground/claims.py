@@ -1,4 +1,4 @@
-"""One summary sentence against its span: who is said to have said what, and what in the span bears that out."""
+"""One summary sentence against its span: who is said to have said what, and what bears that out."""
 
 import re
 from collections.abc import Sequence
@@ -12,10 +12,11 @@ from qss_runtime.words import FUNCTION_WORDS, content, stem, word_set, words
 
 _VERBS = (
     "said|says|thought|thinks|believed|believes|suggested|proposed|mentioned|explained|noted|added|stated|"
-    "indicated|expressed|pointed out|reported|announced|argued|claimed|agreed|disagreed|recommended|asked|"
-    "answered|replied|responded|introduced|presented|emphasi[sz]ed|stressed|insisted|felt|informed|told|"
-    "wondered|wanted|admitted|confirmed|concluded|described|discussed|talked|supposed|questioned|opposed|"
-    "supported|preferred|hoped|expected|reminded|raised|shared|decided|offered|clarified|warned|thanked"
+    "indicated|expressed|pointed out|reported|announced|argued|claimed|agreed|disagreed|recommended|"
+    "asked|answered|replied|responded|introduced|presented|emphasi[sz]ed|stressed|insisted|felt|informed|"
+    "told|wondered|wanted|admitted|confirmed|concluded|described|discussed|talked|supposed|questioned|"
+    "opposed|supported|preferred|hoped|expected|reminded|raised|shared|decided|offered|clarified|warned|"
+    "thanked|liked|advised|commented|requested|urged|promised|voted|moved"
 )
 _FRAME = re.compile(
     r"(?P<lead>(?:\w+, |(?:Then|And|But|So) )?)(?P<subject>[^,;]{1,70}?) (?:also |then |further |first )?"

@@ -13,7 +13,7 @@ _LONGEST_ROW = 320
 
 
 def contradiction(model: Model, claims: Sequence[Claim], tick: Callable[[float], None]) -> list[float]:
-    """The probability that each claim's premise contradicts it. It tells more than that of entailment does."""
+    """The probability that each claim's premise contradicts it, which tells more than entailment does."""
     if not claims:
         return []
     part, vocabulary = model.part("entailment"), model.vocabulary("entailment")

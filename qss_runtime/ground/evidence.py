@@ -1,9 +1,10 @@
 """Finding the sentences of a span that a summary sentence comes from."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import sqrt
 
 from qss_runtime.cues import SMALL_TALK
 from qss_runtime.ground.facts import numbers
@@ -120,7 +121,7 @@ class Passage:
 
     def most_relevant(self, about: Sequence[str], count: int) -> list[Excerpt]:
         """The fullest statements on the span's own subject, or on the given stems, in their order."""
-        theme = Counter({stem: self._rarity(stem) * len(at) ** 0.5 for stem, at in self._places.items()})
+        theme = {stem: self._rarity(stem) * sqrt(len(at)) for stem, at in self._places.items()}
         weights = {stem: weight * (4 if stem in about else 1) for stem, weight in theme.items()}
         chosen: list[int] = []
         while len(chosen) < count and (gains := self._gains(weights)):

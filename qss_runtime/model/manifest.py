@@ -68,7 +68,7 @@ def float_type(precision: Precision) -> type[np.float16] | type[np.float32]:
 
 def describe(path: Path) -> File:
     with path.open("rb") as file:
-        digest = hashlib.file_digest(file, xxhash.xxh3_64)  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file, xxhash.xxh3_64)
     return File(path.stat().st_size, digest.hexdigest())
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
+from qss_runtime.errors import ModelError
+
 
 class Vocabulary:
     """A tokenizer that was exported without its special tokens, so `</s>` in a text is four characters."""
@@ -27,7 +29,10 @@ class Vocabulary:
         return " ".join(self._tokenizer.decode(list(ids)).split())
 
     def id_of(self, token: str) -> int:
-        return int(self._tokenizer.token_to_id(token))
+        number = self._tokenizer.token_to_id(token)
+        if number is None:
+            raise ModelError(f"the model's tokenizer has no {token}")
+        return int(number)
 
     @cached_property
     def tokens(self) -> list[str]:

@@ -1,12 +1,11 @@
 """One request while it is worked on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from qss_runtime.errors import Cancelled
-from qss_runtime.ground.checks import Sentence
-from qss_runtime.ground.evidence import Passage
+from qss_runtime.ground.checks import Sentence, leans_on_another
+from qss_runtime.ground.evidence import Excerpt, Passage, excerpts_of
 from qss_runtime.ground.facts import Facts
 from qss_runtime.meeting import Meeting, Span
 from qss_runtime.request import Progress, Request
@@ -16,19 +15,45 @@ from qss_runtime.words import overlap
 _SAME_PAIR = 0.75
 
 
-@dataclass(eq=False)
-class Job:
-    request: Request
-    meeting: Meeting
-    send: Callable[[Pair | Progress], None]
-    stopped: Callable[[], bool]
-    overview: list[Pair] = field(default_factory=list)
-    pairs: list[Pair] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+class Prepared:
+    """A document, and the work on it that does not depend on a question."""
+
+    def __init__(self, meeting: Meeting) -> None:
+        self.meeting = meeting
+        self.main_points: dict[Hashable, list[Sentence]] = {}
 
     @cached_property
     def facts(self) -> Facts:
         return Facts(self.meeting)
+
+    @cached_property
+    def excerpts(self) -> list[Excerpt]:
+        return excerpts_of(self.meeting, self.meeting.whole)
+
+
+@dataclass(eq=False)
+class Job:
+    request: Request
+    prepared: Prepared
+    send: Callable[[Pair | Progress], None]
+    stopped: Callable[[], bool]
+    suggested: list["Draft"] = field(default_factory=list)
+    overview: list[Pair] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def meeting(self) -> Meeting:
+        return self.prepared.meeting
+
+    @property
+    def plan(self) -> Hashable:
+        """All that the suggestions depend on, apart from the document."""
+        return self.request.k, self.request.options, self.request.spans
+
+    def hand_over(self, draft: "Draft") -> None:
+        self.pairs.append(draft.pair())
+        self.send(self.pairs[-1])
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -57,6 +82,12 @@ class Draft:
     def summary(self) -> str:
         return " ".join(sentence.text for sentence in self.sentences)
 
+    @property
+    def main_point(self) -> Sentence:
+        """The sentence that has most to do with the heading, or the first of several that do."""
+        alone = [each for each in self.sentences if not leans_on_another(each.text)] or self.sentences
+        return max(alone, key=lambda each: (each.written, overlap(each.text, self.topic or "")))
+
     def repeats(self, others: Sequence["Draft"]) -> bool:
         return any(overlap(self.summary, other.summary) >= _SAME_PAIR for other in others)
 
@@ -80,22 +111,3 @@ class Draft:
             sentences=tuple(sentence.text for sentence in self.sentences),
             quoted=self.quoted,
         )
-
-
-class Meter:
-    """Tells a batch's callers how far it is, and stops it once none of them is waiting."""
-
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self.jobs = jobs
-        self._last = Progress("", 0.0)
-
-    def report(self, stage: str, done: float = 0.0) -> None:
-        if all(job.stopped() for job in self.jobs):
-            raise Cancelled("the job was cancelled")
-        if stage != self._last.stage or done >= self._last.done + 0.005:
-            self._last = Progress(stage, min(max(done, self._last.done), 1.0))
-            for job in self.jobs:
-                job.send(self._last)
-
-    def between(self, low: float, high: float) -> Callable[[str, float], None]:
-        return lambda stage, share: self.report(stage, low + share * (high - low))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from qss_runtime.allocate import shares
 from qss_runtime.errors import ModelError
-from qss_runtime.generate.generator import Generator, Output, Report, Source, Task
+from qss_runtime.generate.generator import Generator, Output, Report, Source, Task, within
 from qss_runtime.model.folder import Model
 from qss_runtime.pipeline.job import Draft
 from qss_runtime.request import Options, Order
@@ -30,7 +30,7 @@ Finished = Iterator[Draft | None]
 
 
 class Writer:
-    """A model's generators. A query generator, if there is one, writes the queries that have their own pass."""
+    """A model's generators. Any query generator writes the queries that have a pass of their own."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -39,12 +39,12 @@ class Writer:
 
     def suggest(self, drafts: Sequence[Draft], options: Options, report: Report) -> Finished:
         if options.spans == "whole":
-            self._list_queries(drafts, options, _within(report, 0, 0.2))
-            return self.answer(drafts, options, _within(report, 0.2, 1))
+            self._list_queries(drafts, options, within(report, 0, 0.2))
+            return self.answer(drafts, options, within(report, 0.2, 1))
         *first, last = _PASSES[options.order or self._usual_order()]
         for tasks in first:
-            list(self._fill(tasks, drafts, options, _within(report, 0, 0.5)))
-        return self._fill(last, drafts, options, _within(report, 0.5 * len(first), 1))
+            list(self._fill(tasks, drafts, options, within(report, 0, 0.5)))
+        return self._fill(last, drafts, options, within(report, 0.5 * len(first), 1))
 
     def answer(self, drafts: Sequence[Draft], options: Options, report: Report) -> Finished:
         return self._fill((ANSWER,), drafts, options, report)
@@ -104,7 +104,7 @@ class Writer:
                 missing += [(d, Draft(d.job, span)) for d, span in zip(rest, spans, strict=True)]
         if missing:
             tasks = _QUERY if self._find(_QUERY) else (task,)
-            list(self._fill(tasks, [part for _, part in missing], options, _within(report, 1, 1)))
+            list(self._fill(tasks, [part for _, part in missing], options, within(report, 1, 1)))
         for draft, part in missing:
             draft.query = part.query
 
@@ -137,7 +137,3 @@ class Writer:
 
 def _documents(drafts: Sequence[Draft]) -> int:
     return len({draft.job for draft in drafts})
-
-
-def _within(report: Report, low: float, high: float) -> Report:
-    return lambda stage, share: report(stage, low + share * (high - low))

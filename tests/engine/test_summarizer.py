@@ -4,7 +4,6 @@ import gc
 import logging
 import subprocess
 import sys
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import get_args
@@ -15,7 +14,7 @@ import tiny
 from qss_export import Sources, export
 from qss_runtime import Cancelled, InputError, ModelError, Options, Request, Summarizer, Turn, UsageError
 from qss_runtime.generate import generator
-from qss_runtime.model import encoding
+from qss_runtime.meeting import Meeting
 from qss_runtime.model.cores import usable_cores
 from qss_runtime.model.sessions import OutOfMemory, cuda_problem
 from qss_runtime.read import read_path
@@ -62,7 +61,7 @@ def test_nonsense_from_the_model_gives_way_to_quotes(summarizer):
 
 
 def test_the_whole_document_method_fills_a_k_that_one_pass_cannot(summarizer):
-    pairs = summarizer.suggest(TURNS, 60, options=Options(spans="whole", raw=True, fast=True)).pairs
+    pairs = summarizer.suggest(TURNS[8:12], 60, options=Options(spans="whole", raw=True, fast=True)).pairs
     assert len(pairs) == 60
     assert all(pair.query for pair in pairs)
 
@@ -171,30 +170,27 @@ def test_cancelling_stops_the_work_and_leaves_the_summarizer_usable(summarizer):
 
 def test_asking_again_does_not_prepare_the_document_again(summarizer, monkeypatch):
     summarizer.suggest(TURNS[3:])
-    roles, encode = [], encoding.encode
+    stages = []
     monkeypatch.setattr("qss_runtime.summarizer.Meeting", None)
-    monkeypatch.setattr(
-        "qss_runtime.allocate.turn_filter.encode", lambda *a: roles.append(a[1]) or encode(*a)
+    answer = summarizer.ask(
+        TURNS[3:], "Summarise the meeting", on_progress=lambda at: stages.append(at.stage)
     )
-    assert summarizer.ask(TURNS[3:], "Summarise the meeting").pairs[0].summary
-    assert not roles
+    assert answer.pairs[0].evidence
+    assert not {"filtering", "encoding"} & set(stages)
 
 
-def test_memory_is_steady_over_many_documents(summarizer):
-    def held_after(numbers):
-        for number in numbers:
+def test_finished_documents_are_let_go(summarizer):
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is Meeting for each in gc.get_objects())
+        for number in range(12):
             summarizer.suggest(
                 [Turn("Chair", f"Item {number}."), *TURNS[9:12]], 1, options=Options(fast=True)
             )
-        gc.collect()
-        return tracemalloc.get_traced_memory()[0]
-
-    tracemalloc.start()
-    try:
-        before = held_after(range(6))
-        assert held_after(range(6, 30)) - before < 100_000
+        assert sum(type(each) is Meeting for each in gc.get_objects()) - before <= 4
     finally:
-        tracemalloc.stop()
+        gc.enable()
 
 
 def test_the_library_is_quiet(tiny_model, capfd):
@@ -211,7 +207,8 @@ sys.addaudithook(lambda event, _: event.startswith("socket.") and os._exit(9))
 from pathlib import Path
 from qss_runtime import Summarizer
 Summarizer({str(tiny_model)!r}).suggest(Path({str(tiny.SAMPLE)!r}))
-print(sorted({{"torch", "transformers", "onnx", "huggingface_hub"}} & set(sys.modules)), os.environ["ORT_DISABLE_TELEMETRY"])
+heavy = {{"torch", "transformers", "onnx", "huggingface_hub"}}
+print(sorted(heavy & set(sys.modules)), os.environ["ORT_DISABLE_TELEMETRY"])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[] 1\n"
 

@@ -1,0 +1,61 @@
+"""Suggestions: allocate spans, summarise and check each, then head it and ask what it answers."""
+
+from collections.abc import Sequence
+
+from qss_runtime.allocate.plan import allocate, filter_overlap
+from qss_runtime.allocate.turn_filter import run_filter
+from qss_runtime.generate.generator import Report, within
+from qss_runtime.ground.questions import choose_heading, choose_question, is_sound
+from qss_runtime.meeting import Span
+from qss_runtime.pipeline.batch import Batch
+from qss_runtime.pipeline.job import Draft, Job
+
+_FILTERED, _WRITTEN = 0.2, 0.95
+
+
+def suggest(batch: Batch, jobs: Sequence[Job], report: Report) -> None:
+    """Fill each job's `suggested`. Unless something must come before them, send the pairs too."""
+    options, overlap = batch.options, filter_overlap(batch.options)
+    if overlap is not None:
+        report("filtering", 0)
+        meetings = [job.meeting for job in jobs if not job.request.spans]
+        run_filter(batch.model, meetings, overlap, lambda share: report("filtering", _FILTERED * share))
+    report("allocating", 0)
+    drafts = [batch.draft(job, span) for job in jobs for span in _spans(batch, job)]
+    finished = batch.writer.suggest(
+        drafts, options, within(report, 0 if overlap is None else _FILTERED, _WRITTEN)
+    )
+    for group in batch.checked(drafts, finished):
+        if options.raw:
+            for draft in group:
+                _keep(draft)
+            continue
+        offers = batch.writer.questions(group, options, lambda *_: batch.report("naming"))
+        for draft, outputs in zip(group, offers, strict=True):
+            job, summary = draft.job, draft.summary
+            if not draft.sentences or draft.repeats(job.suggested):
+                continue
+            facts, earlier = job.prepared.facts, [other.query for other in job.suggested]
+            draft.topic = choose_heading(outputs, summary, job.meeting, facts)
+            own = draft.query if is_sound(draft.query, facts) and draft.query not in earlier else None
+            written = choose_question(outputs, summary, earlier, facts)
+            # A method that was chosen by name is wanted for its own queries.
+            choices = (own, written) if options.order or options.spans == "whole" else (written, own)
+            draft.query = next(filter(None, choices), f"{draft.topic}: what are the main points?")
+            _keep(draft)
+    for job in jobs:
+        if job.request.k and len(job.suggested) < job.request.k:
+            job.note(f"The text has enough for {len(job.suggested)} of the {job.request.k} pairs asked for.")
+
+
+def _spans(batch: Batch, job: Job) -> list[Span]:
+    if job.request.spans:
+        return [job.meeting.span_of(ranges) for ranges in job.request.spans]
+    return allocate(job.meeting, batch.sizes(job), job.request.k, batch.options)
+
+
+def _keep(draft: Draft) -> None:
+    job = draft.job
+    job.suggested.append(draft)
+    if not job.request.questions and not job.request.overview:
+        job.hand_over(draft)
