@@ -61,4 +61,4 @@ DEADLINE = _any_of(
     r"january|february|march|april|may|june|july|august|september|october|november|december)",
     r"(?:this|next) (?:week|month|afternoon)|tomorrow|today|after (?:the|this) (?:call|meeting)",
 )
-HEDGE = _any_of(r"if|whether|unless|maybe|perhaps|might|haven't|hasn't|didn't|not yet|once|when")
+HEDGE = _any_of(r"if|whether|unless|maybe|perhaps|might|haven't|hasn't|didn't|not yet|once(?! again)|when")

@@ -70,7 +70,8 @@ def _find(kind: Kind, excerpts: Sequence[Excerpt]) -> Iterator[tuple[int, list[i
         text = excerpt.cleaned
         if text.endswith("?"):
             continue
-        if kind != "actions" and cues.VOTE.search(text):
+        vote = kind != "actions" and cues.VOTE.search(text)
+        if vote and not cues.HEDGE.search(text, 0, vote.start()):
             earlier = range(place, max(last_vote, place - _LOOK_BACK), -1)
             motions = (p for p in earlier if len(excerpts[p].stems) > _SAYS_ENOUGH)
             motion = next((p for p in motions if cues.MOTION.search(excerpts[p].cleaned)), place)

@@ -77,6 +77,9 @@ class Passage:
 
     def support(self, stems: Sequence[str], speaker: str | None) -> Support:
         """Cover the claim greedily, favouring its word order, its speaker, and quotes close together."""
+        stems = [
+            stem for stem in stems if stem in self._places or not stem.isdigit()
+        ]  # it may be spelled out
         weights = {stem: self._rarity(stem) for stem in stems}
         total, pairs = sum(weights.values()), set(pairwise(stems))
         left, places, best = dict(weights), list[int](), 0.0
