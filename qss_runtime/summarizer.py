@@ -1,6 +1,5 @@
 """The library's entry point."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -47,7 +46,7 @@ class Summarizer:
         self._model = Model(model, device, threads, progress)
         self._writer = Writer(self._model)
         self._worker = ThreadPoolExecutor(1, "qss")  # CUDA graphs belong to the thread that recorded them
-        self._meetings: OrderedDict[tuple[tuple[Turn, ...], int], Prepared] = OrderedDict()
+        self._meetings: dict[tuple[tuple[Turn, ...], int], Prepared] = {}
         self.device: str = self._model.place
         self.model_name = f"{self._model.manifest.name} ({self._model.precision})"
         self.batch_size = _GPU_BATCH if self.device == "cuda" else 1
@@ -56,6 +55,10 @@ class Summarizer:
     def load(self) -> None:
         """Open every graph now, so that the first job is as quick as the rest."""
         self._worker.submit(self._model.load).result()
+
+    def forget(self) -> None:
+        """Let go of the documents that are remembered for further questions."""
+        self._meetings.clear()
 
     def suggest(
         self,
@@ -172,8 +175,8 @@ class Summarizer:
         if not any(piece.cleaned for piece in prepared.meeting.pieces):
             raise InputError("there is too little to summarise: the text has only fillers and markers")
         self._meetings[key] = prepared
-        if len(self._meetings) > _REMEMBERED:
-            self._meetings.popitem(last=False)
+        for oldest in list(self._meetings)[:-_REMEMBERED]:
+            self._meetings.pop(oldest, None)  # `forget` may be called from another thread
         return prepared
 
     def _result(self, job: Job) -> Result:

@@ -29,6 +29,19 @@ _SPAN_TASKS = {task: opening for task, opening in OPENINGS.items() if task != "q
 
 DEFAULTS: dict[Role, Base] = {
     "generator": Base(*_BART, ADAPTERS / "generator.safetensors", openings=_SPAN_TASKS),
+    "query_generator": Base(
+        *_BART,
+        ADAPTERS / "led.safetensors",
+        openings={"query": OPENINGS["query+summary"], "queries": OPENINGS["queries"]},
+        window=512,
+        positions=16_384,
+    ),
+    "questioner": Base(
+        "facebook/bart-base",
+        "aadd2ab0ae0c8268c7c9693540e9904811f36177",
+        ADAPTERS / "questioner.safetensors",
+        openings={"question": OPENINGS["question"]},
+    ),
     "locator": Base(
         "FacebookAI/roberta-base",
         "e2da8e2f811d1448a5b465c236feacd80ffbac7b",

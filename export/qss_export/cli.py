@@ -10,7 +10,7 @@ from qss_runtime.command import SETTINGS, Command, reporting_errors, require_ext
 
 _ROLES = {
     "generator": "A fine-tuned BART or LED.",
-    "query-generator": "A second BART or LED, which writes the queries.",
+    "query-generator": "A second BART or LED, which writes the queries. None, unless given; default is an LED.",
     "questioner": "A BART that heads a summary and asks what it answers.",
     "locator": "The turn filter: a LongformerForTokenClassification.",
     "ranker": "A BERT cross-encoder, for --ask.",
@@ -29,7 +29,7 @@ def _role_options(command: Command) -> Command:
             command = click.option(
                 f"--{role}-task", f"{role.replace('-', '_')}_tasks", multiple=True, metavar="TASK", help=hint
             )(command)
-        default = "none" if role in ("query-generator", "questioner") else "default"
+        default = "none" if role == "query-generator" else "default"
         command = click.option(f"--{role}", default=default, metavar="SOURCE", help=what)(command)
     return command
 

@@ -38,13 +38,14 @@ def export(
     sources = sources or Sources()
     _check_replaceable(folder)
     checkpoints = sources.open(progress=progress)
-    usual_name = DEFAULT_NAME if sources == Sources() else f"custom {Path(str(sources.generator)).name}"
     with _staged(folder.resolve()) as stage:
         steps = tqdm(
             checkpoints.items(), "Building the model", unit="part", disable=not progress, leave=False
         )
         parts = {str(role): _write_part(stage, role, each, precision) for role, each in steps}
         files = {path.name: manifest.describe(path) for path in sorted(stage.iterdir())}
+        digest = xxhash.xxh3_64_hexdigest(repr(files).encode())[:8]  # so that saved results tell models apart
+        usual_name = DEFAULT_NAME if sources == Sources() else f"custom {digest}"
         manifest.write(stage, Manifest(manifest.FORMAT, name or usual_name, precision, parts, files))
 
 

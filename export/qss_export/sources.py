@@ -31,7 +31,7 @@ class Sources:
 
     generator: Source = DEFAULT
     query_generator: Source = None
-    questioner: Source = None
+    questioner: Source = DEFAULT
     locator: Source = DEFAULT
     ranker: Source = DEFAULT
     entailment: Source = DEFAULT
@@ -58,7 +58,7 @@ class Sources:
 
 
 def _open(role: Role, source: str | Path, progress: bool) -> Checkpoint:
-    base = DEFAULTS.get(role, DEFAULTS["generator"])
+    base = DEFAULTS[role]
     if source == DEFAULT:
         checkpoint = open_adapter(base, base.adapter, progress=progress)
     elif Path(source).is_file():

@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from qss_runtime.ask.ranking import STRIDE, Ranking
+from qss_runtime.ask.ranking import Ranking
 from qss_runtime.meeting import Meeting, Span
 from qss_runtime.words import content
 
-_RUN_TOKENS = 1600
+_LEAST_PASSAGES, _MOST_PASSAGES = 4, 24
+_NEARLY_AS_GOOD = 0.4
+_SPREAD = np.exp(-np.abs(np.arange(-6, 7)) / 2)
 
 
 def choose_span(ranking: Ranking) -> Span:
-    count = min(_RUN_TOKENS // STRIDE - 1, len(ranking.logits))
-    first = np.convolve(1 / (1 + np.exp(-ranking.logits)), np.ones(count), "valid").argmax()
-    return ranking.pieces(np.arange(first, first + count))
+    """The passages that, with their neighbours, come close to the best: few when the ranker is sure."""
+    odds = np.convolve(np.exp(ranking.logits - ranking.logits.max()), _SPREAD)[6:-6]
+    count = np.clip((odds >= _NEARLY_AS_GOOD * odds.max()).sum(), _LEAST_PASSAGES, _MOST_PASSAGES)
+    return ranking.pieces(np.argsort(-odds)[:count])
 
 
 def is_discussed(question: str, ranking: Ranking, meeting: Meeting) -> bool:

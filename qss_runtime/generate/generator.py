@@ -23,7 +23,7 @@ WAVE_TOKENS = 24_000
 """Source and beam tokens in one document's wave, padding included. Each takes 24 KiB in int8."""
 _BEAM_TOKENS = 256
 _ENCODED = 0.7
-_LEAST_SUMMARY = 48
+_LEAST_SUMMARY = 68
 _SOURCE_FOR_EACH_TOKEN = 6
 
 Report = Callable[[str, float], None]

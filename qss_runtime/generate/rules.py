@@ -11,8 +11,10 @@ from qss_runtime.text import BOS, EOS, PAD
 from qss_runtime.words import NEGATIONS, NUMBER_WORDS
 
 _SHORTEST_PART = 1
-_PLAIN_REPEAT = 5
-_PLAIN_CONTEXT = 2
+_PLAIN_REPEAT = 3
+_IN_NAMES = {
+    f"Ġ{word}" for word in ("of", "and", "for", "de", "del", "da", "la", "van", "von", "der", "bin", "al")
+}
 _ANY_REPEAT = 16
 _STOP = re.compile(r"""[.?!]["')\]]*$""")
 
@@ -27,6 +29,11 @@ class TokenKinds:
         self.opens_word = np.array([token[:1] == "Ġ" for token in tokens])
         self.joins_word = ~self.opens_word & [token[:1].isalpha() for token in tokens]
         self.plain = self.opens_word & [token[1:].islower() and token not in exact for token in tokens]
+        self.in_names = np.array([token in _IN_NAMES for token in tokens])
+        self.lower = self.opens_word & [token[1:].islower() for token in tokens]
+        self.binds_next = np.array(
+            [token in exact or token[-1:].isdigit() or token == "'t" for token in tokens]
+        )
         self.stop = np.array([not token[-1:].isalpha() and bool(_STOP.search(token)) for token in tokens])
 
 
@@ -41,6 +48,8 @@ class Rules:
     summary_part: int = -1
     least: Array | int = 0
     """Tokens in the summary part, for each span."""
+    lead: float = 2.0
+    """A hypothesis that is this much likelier than all that have ended, in log-probability, is waited for."""
 
     def judge(self, written: "Written", tokens: Array) -> tuple[Array, Array]:
         """Which of the `[spans, rows, candidates]` tokens are forbidden, and which end the output."""
@@ -66,8 +75,9 @@ class Rules:
         if not len(spans):
             return
         following = written.ids[spans, rows, ends + 1]
-        recent = written.ids[spans, rows, length - _PLAIN_CONTEXT : length]
-        plain = kinds.plain.take(recent, mode="clip").all(1) & kinds.plain.take(following, mode="clip")
+        last = written.ids[spans, rows, length - 1]
+        plain = kinds.plain.take(following, mode="clip") & ~kinds.binds_next.take(last, mode="clip")
+        plain &= kinds.lower.take(last, mode="clip") | ~kinds.in_names.take(following, mode="clip")
         long = written.matched[spans, rows, ends] >= _ANY_REPEAT - 1
         barred = plain | (long & kinds.opens_word.take(following, mode="clip"))
         barred &= ends >= length - written.in_part[spans, rows]

@@ -46,15 +46,23 @@ def beam_search(
         for span, rank in zip(*np.nonzero(closing), strict=True):
             at = (span, rows[span, rank], columns[span, rank])
             finished[span].append(_closed(written, at, options, scores, ends))
-        for span in np.flatnonzero(closing.any(1)).tolist():
-            if len(finished[span]) >= beams:
-                live[span] = False
-                yield span, sorted(finished[span], key=lambda each: (not each.whole, -each.score))
         going_on = np.argsort(ended, 1, kind="stable")[:, :beams]
         parents, columns = rows[spans, going_on], columns[spans, going_on]
         tokens = options[spans, parents, columns]
         totals = sums.reshape(options.shape)[spans, parents, columns]
         written.extend(parents, tokens, scores[spans, parents, columns])
+        for span in np.flatnonzero(live).tolist():
+            found = finished[span]
+            if len(found) >= beams and (
+                written.length == rules.most or _settled(found, totals[span, 0], rules)
+            ):
+                live[span] = False
+                yield span, sorted(found, key=lambda each: (not each.whole, -each.score))[:beams]
+
+
+def _settled(finished: list[Hypothesis], best_going_on: float, rules: Rules) -> bool:
+    """When the model is sure of itself, the other beams are noise, and their ending early decides nothing."""
+    return bool(max(each.scores.sum() for each in finished) >= best_going_on - rules.lead)
 
 
 def _closed(

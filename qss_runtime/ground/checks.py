@@ -57,9 +57,15 @@ def check(model: Model | None, cases: Sequence[Case], tick: Callable[[float], No
     return [_assemble(case, draft, passed) for case, draft in zip(cases, drafts, strict=True)]
 
 
-def quoted(passage: Passage, about: str) -> list[Sentence]:
-    """What stands in for a summary of which nothing is left."""
-    return [Sentence(each.quote, [each]) for each in passage.most_relevant(content(about), _QUOTED_SENTENCES)]
+def quoted(passage: Passage, kept: Sequence[Sentence], about: str) -> list[Sentence]:
+    """What stands in for a summary of which nothing written is left: its evidence, or the span's gist."""
+    excerpts = {quote for sentence in kept for quote in sentence.quotes}
+    for excerpt in passage.most_relevant(content(about), _QUOTED_SENTENCES):
+        if len(excerpts) < _QUOTED_SENTENCES:
+            excerpts.add(excerpt)
+    return [
+        Sentence(each.quote, [each]) for each in sorted(excerpts, key=lambda each: (each.turn, each.offset))
+    ]
 
 
 def leans_on_another(sentence: str) -> bool:

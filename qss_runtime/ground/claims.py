@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from qss_runtime.ground.evidence import Excerpt, Passage, Support
 from qss_runtime.ground.facts import Facts, numbers
 from qss_runtime.ground.people import names, naming, speakers_in
-from qss_runtime.ground.stance import overstates
+from qss_runtime.ground.stance import overstates, settles
 from qss_runtime.words import FUNCTION_WORDS, content, stem, word_set, words
 
 _VERBS = (
@@ -91,16 +91,31 @@ def _attributed(
     """The sentence as it is if the right person says it, or with the right person where that is clear."""
     subject, said_by = frame["subject"], passage.excerpts[places[0]].speaker
     unnamed = subject.lower() in _UNNAMED
-    if (_is_anyone(subject) and not unnamed) or (speaker and speaker == said_by):
+    if _is_anyone(subject) and not unnamed:
+        if not settles(sentence, _premise(passage, places)):
+            return sentence
+        if not frame["that"]:
+            return None
+        lead = frame["lead"]  # one person's idea is not a decision
+        return f"{lead}{_someone(said_by, lead)} said that {sentence[frame.end() :]}"
+    if speaker and speaker == said_by:
         return sentence
     if not unnamed and (place := naming(subject, places, passage)) is not None:
         places.append(place)
         return sentence
     others = set(speakers_in(sentence, facts)) - {speaker}
-    if facts.is_prose or others or support.in_best < _SURE_OF_SPEAKER or not (frame["that"] or unnamed):
+    takes_sides = "agreed" in sentence or not (speaker or unnamed or frame["that"])
+    if facts.is_prose or others or takes_sides or support.in_best < _SURE_OF_SPEAKER:
         return None
-    said_by = said_by or ("one speaker" if frame["lead"] else "One speaker")
-    return sentence[: frame.start("subject")] + said_by + sentence[frame.end("subject") :]
+    return (
+        sentence[: frame.start("subject")]
+        + _someone(said_by, frame["lead"])
+        + sentence[frame.end("subject") :]
+    )
+
+
+def _someone(speaker: str | None, lead: str) -> str:
+    return speaker or ("one speaker" if lead else "One speaker")
 
 
 def _is_anyone(subject: str) -> bool:

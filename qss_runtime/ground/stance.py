@@ -16,7 +16,8 @@ _SETTLED = re.compile(
     r"\b(?:decided|approved|passed|adopted|rejected|(?:they|team|group|all) agreed)\b", re.IGNORECASE
 )
 _INTENT = re.compile(
-    r"\b(?:agree|decid|decision|approv|let's|we(?:'ll| will|'re going|'re gonna))", re.IGNORECASE
+    r"\b(?:agree|decid|decision|approv|let's|we have to|we must|we(?:'ll| will|'re going|'re gonna))",
+    re.IGNORECASE,
 )
 
 
@@ -27,10 +28,15 @@ def overstates(claim: str, best: str, premise: str) -> bool:
             return True
     elif _denied(best) & set(content(claim)):
         return True
+    return settles(claim, premise) or any(address not in best for address in addresses(claim))
+
+
+def settles(claim: str, premise: str) -> bool:
+    """Whether the claim reports a decision of which its evidence shows no sign."""
     settled = _SETTLED.search(claim)
-    if settled and settled[0] not in premise and not (_INTENT.search(premise) or cues.VOTE.search(premise)):
-        return True
-    return any(address not in best for address in addresses(claim))
+    return bool(
+        settled and settled[0] not in premise and not (_INTENT.search(premise) or cues.VOTE.search(premise))
+    )
 
 
 def _denied(text: str) -> set[str]:

@@ -26,7 +26,7 @@ Place = Literal["cpu", "cuda"]
 Array = NDArray[Any]
 _CUDA = "CUDAExecutionProvider"
 _FATAL_ONLY = 4  # errors reach the caller as exceptions, and the library prints nothing
-_OUT_OF_MEMORY = ("out of memory", "failed to allocate", "alloc_failed", "bad_alloc")
+_OUT_OF_MEMORY = ("out of memory", "failed to allocate", "alloc_failed", "allocation failed", "bad_alloc")
 
 
 class OutOfMemory(ModelError):
@@ -101,7 +101,12 @@ class Session:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         providers: list[Any] = ["CPUExecutionProvider"]
         if place == "cuda":
-            settings = {"enable_cuda_graph": int(replay), "arena_extend_strategy": "kSameAsRequested"}
+            settings = {
+                "enable_cuda_graph": int(replay),
+                "arena_extend_strategy": "kSameAsRequested",
+                "use_tf32": 0,
+            }
+            options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
             providers.insert(0, (_CUDA, settings))
         self.replay = replay and place == "cuda"
         try:

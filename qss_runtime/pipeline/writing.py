@@ -40,14 +40,14 @@ class Writer:
     def suggest(self, drafts: Sequence[Draft], options: Options, report: Report) -> Finished:
         if options.spans == "whole":
             self._list_queries(drafts, options, within(report, 0, 0.2))
-            return self.answer(drafts, options, within(report, 0.2, 1))
+            return self._fill((ANSWER,), drafts, options, within(report, 0.2, 1))
         *first, last = _PASSES[options.order or self._usual_order()]
         for tasks in first:
             list(self._fill(tasks, drafts, options, within(report, 0, 0.5)))
         return self._fill(last, drafts, options, within(report, 0.5 * len(first), 1))
 
     def answer(self, drafts: Sequence[Draft], options: Options, report: Report) -> Finished:
-        return self._fill((ANSWER,), drafts, options, report)
+        return self._fill((ANSWER,), drafts, replace(options, fusion=options.fusion or "plain"), report)
 
     def questions(self, drafts: Sequence[Draft], options: Options, report: Report) -> list[list[Output]]:
         """Headings and questions for each draft's checked summary, if the model can write them."""
@@ -63,8 +63,10 @@ class Writer:
         return outputs
 
     def _usual_order(self) -> Order:
-        one_pass = "query_generator" not in self._generators and self._find(_PASSES["query+summary"][0])
-        return "query+summary" if one_pass else "query-summary"
+        one_pass: list[Order] = (
+            [] if "query_generator" in self._generators else ["summary+query", "query+summary"]
+        )
+        return next((order for order in one_pass if self._find(_PASSES[order][0])), "query-summary")
 
     def _fill(
         self, tasks: Sequence[Task], drafts: Sequence[Draft], options: Options, report: Report

@@ -96,6 +96,7 @@ class NoRules:
     """transformers' own search: `</s>` ends an output, and nothing is forbidden."""
 
     most = LENGTH
+    lead = np.inf
     kinds = type("Kinds", (), {"bar": -1})
 
     def judge(self, written, tokens):
