@@ -45,7 +45,7 @@ class Settings:
 _BASES: dict[Role, Base] = {
     "generator": DEFAULTS["generator"],
     "led": DEFAULTS["generator"],
-    "questioner": Base("facebook/bart-base", "aadd2ab0ae0c8268c7c9693540e9904811f36177"),
+    "questioner": DEFAULTS["questioner"],
     "locator": DEFAULTS["locator"],
     "ranker": DEFAULTS["ranker"],
 }

@@ -19,7 +19,7 @@ _GENERATION = (
 
 
 def merge(folder: Path) -> None:
-    checkpoint = Sources(locator=None, ranker=None, entailment=None).open()["generator"]
+    checkpoint = Sources(questioner=None, locator=None, ranker=None, entailment=None).open()["generator"]
     folder.mkdir(parents=True)
     names = [name for name in checkpoint.tensors if ".lora_" not in name]
     tensors = {name if name == "final_logits_bias" else f"model.{name}": checkpoint[name] for name in names}

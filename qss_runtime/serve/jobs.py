@@ -95,7 +95,7 @@ class Jobs:
         except Exception as error:  # noqa: BLE001  the clients are told, and the service goes on
             return [error] * len(requests)
         finally:
-            self._summarizer._meetings.clear()  # it remembers recent documents, and a service must not
+            self._summarizer.forget()  # a service keeps no text
 
     def _expire(self) -> None:
         for job in self._running:

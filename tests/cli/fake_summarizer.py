@@ -48,10 +48,12 @@ class FakeSummarizer:
         self.model_name = "fake 1"
         self.batch_size = batch_size
         self.batches = []
-        self._meetings = {}
         self.holding = Event()
         self.release = Event()
         self.cancelled = Event()
+
+    def forget(self):
+        pass
 
     def load(self):
         pass
