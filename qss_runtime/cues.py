@@ -61,4 +61,5 @@ DEADLINE = _any_of(
     r"january|february|march|april|may|june|july|august|september|october|november|december)",
     r"(?:this|next) (?:week|month|afternoon)|tomorrow|today|after (?:the|this) (?:call|meeting)",
 )
+FILLER = _any_of(r"you know|i mean|like(?=,)|(?:kind|sort) of|or (?:something|whatever)|yeah")
 HEDGE = _any_of(r"if|whether|unless|maybe|perhaps|might|haven't|hasn't|didn't|not yet|once(?! again)|when")

@@ -20,10 +20,12 @@ def source_graph(g: Layers) -> None:
     states = g.op("Unsqueeze", g.input("states", g.float, ["tokens", width]), [0])
     scales = []
     for layer in range(count):
-        projected = g.linear(states, *(f"decoder.layers.{layer}.encoder_attn.{part}_proj" for part in "kv"))
-        for name, x in zip(_source_caches(g, layer, 1), projected, strict=True):
+        for name, part in zip(_source_caches(g, layer, 1), "kv", strict=True):
+            (x,) = g.linear(states, f"decoder.layers.{layer}.encoder_attn.{part}_proj")
             if g.precision == "int8":
-                largest = g.op("Add", g.op("ReduceMax", g.op("Abs", x), [1]), g.floats(1e-20))
+                # onnxruntime reduces the last axis twenty times faster than the middle one.
+                largest = g.op("ReduceMax", g.op("Abs", g.op("Transpose", x, perm=[0, 2, 1])), [2])
+                largest = g.op("Add", g.op("Reshape", largest, [1, 1, width]), g.floats(1e-20))
                 scales.append(g.op("Div", largest, g.floats(127)))
                 x = g.op("QuantizeLinear", g.op("Div", x, scales[-1]), g.floats(1), np.int8(0))
                 x = g.op("Transpose", g.op("Reshape", x, [0, 0, heads, -1]), perm=[0, 2, 1, 3])

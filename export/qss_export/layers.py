@@ -9,6 +9,7 @@ from qss_export.graph import Graph, WeightFile
 from qss_export.quantise import Floats, quantise, rotation
 from qss_runtime.model.manifest import Precision, float_type
 
+_MIDDLE = np.uint8(128)
 _MASKED = -60000.0  # finite in float16, so that a row with nothing to see is not NaN
 
 
@@ -20,6 +21,7 @@ class Layers(Graph):
         self.checkpoint = checkpoint
         self.precision = precision
         self.float = float_type(precision)
+        self._rounded: dict[tuple[str, int], tuple[str, str]] = {}
 
     def floats(self, value: Floats | float) -> str:
         return self.constant(np.asarray(value, self.float))
@@ -39,19 +41,23 @@ class Layers(Graph):
             return self.exact_product(x, weight)
         width = weight.shape[1]
         block = gcd(block, width)
+        if (x, block) not in self._rounded:
+            self._rounded[x, block] = self._round(x, width, block)
+        rounded, scale = self._rounded[x, block]
+        integers, scales = quantise(weight, block)
+        # The bias stays outside: the operator would multiply it by the row's scale too.
+        y = self.op("com.microsoft.MatMulIntegerToFloat", rounded, integers, self.floats(1), scales, _MIDDLE)
+        return self.op("Mul", y, scale)
+
+    def _round(self, x: str, width: int, block: int) -> tuple[str, str]:
         if block > 1:
             x = self.op("Reshape", x, [0, 0, width // block, block])
             x = self.op("MatMul", x, self.constant(rotation(block), f"rotation{block}"))
             x = self.op("Reshape", x, [0, 0, width])
         largest = self.op("ReduceMax", self.op("Abs", x), [-1])
         scale = self.op("Add", self.op("Mul", largest, self.floats(1 / 127)), self.floats(1e-20))
-        middle = np.uint8(128)
-        middles = self.op("Expand", middle, self.op("Shape", scale))
-        rounded = self.op("QuantizeLinear", x, scale, middles, axis=2, block_size=width)
-        integers, scales = quantise(weight, block)
-        # The bias stays outside: the operator would multiply it by the row's scale too.
-        y = self.op("com.microsoft.MatMulIntegerToFloat", rounded, integers, self.floats(1), scales, middle)
-        return self.op("Mul", y, scale)
+        middles = self.op("Expand", _MIDDLE, self.op("Shape", scale))
+        return self.op("QuantizeLinear", x, scale, middles, axis=2, block_size=width), scale
 
     def exact_product(self, x: str, weight: Floats) -> str:
         return self.op("MatMul", x, self.floats(weight.T))

@@ -1,13 +1,20 @@
 """Where a document answers a question, and whether it does at all."""
 
+import re
+
 import numpy as np
 
 from qss_runtime.ask.ranking import Ranking
-from qss_runtime.meeting import Meeting, Span
+from qss_runtime.ground.facts import Facts, numbers
+from qss_runtime.meeting import Span
 from qss_runtime.words import content
 
 _LEAST_PASSAGES, _MOST_PASSAGES = 4, 24
 _NEARLY_AS_GOOD = 0.4
+_AMOUNT = re.compile(r"\W*how (?:many|much .*\b(?:cost|pay|paid|spen[dt]|charge))", re.IGNORECASE)
+_NO_AMOUNT = re.compile(
+    r"\b(?:one|none|nothing|free|dozens?|hundreds|thousands|millions|couple|few|several)\b", re.IGNORECASE
+)
 _SPREAD = np.exp(-np.abs(np.arange(-6, 7)) / 2)
 
 
@@ -18,5 +25,18 @@ def choose_span(ranking: Ranking) -> Span:
     return ranking.pieces(np.argsort(-odds)[:count])
 
 
-def is_discussed(question: str, ranking: Ranking, meeting: Meeting) -> bool:
-    return bool(ranking.logits.max() > -1.5 and any(meeting.frequency[stem] for stem in content(question)))
+def is_discussed(question: str, ranking: Ranking, facts: Facts) -> bool:
+    """A logistic regression (docs/trust.md). More passages and fewer words make a chance match likelier."""
+    odds = (
+        1.73 * ranking.logits.max()
+        + 4.45 * ranking.shared.max()
+        - 1.4 * bool(facts.invented(question[:1].lower() + question[1:]))
+        + 2.47 * np.log(1 + min(len(content(question)), 8))
+        - 0.82 * np.log(np.clip(len(ranking.logits), 20, 200))
+    )
+    return bool(odds > 0)
+
+
+def lacks_the_number(question: str, answer: str) -> bool:
+    """Whether an amount was asked for, and what was found only touches on its subject."""
+    return bool(_AMOUNT.match(question)) and not any(numbers(answer)) and not _NO_AMOUNT.search(answer)

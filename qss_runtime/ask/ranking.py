@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from qss_runtime.ground.evidence import Excerpt
 from qss_runtime.meeting import Meeting, Span
 from qss_runtime.model.encoding import encode
 from qss_runtime.model.folder import Model
@@ -16,6 +17,7 @@ from qss_runtime.words import content
 WIDTH, STRIDE, MAX_QUERY = 208, 104, 45
 _MOST_AT_FIRST = 96
 _LOOKED_AT_CLOSELY = 6
+_DIRECT_ANSWERS = 2
 
 
 class Ranking:
@@ -23,8 +25,7 @@ class Ranking:
 
     def __init__(self, meeting: Meeting, question: str, vocabulary: Vocabulary) -> None:
         tokens = meeting.tokens(vocabulary)
-        self._separator = vocabulary.id_of("[SEP]")
-        self._head = [vocabulary.id_of("[CLS]"), *vocabulary.encode(question)[:MAX_QUERY], self._separator]
+        self._head = _head(question, vocabulary)
         self._tokens = tokens.of(meeting.whole)
         piece_of = meeting.whole.repeat(tokens.sizes)
         self._starts = np.arange(0, max(len(piece_of) - WIDTH, 0) + STRIDE, STRIDE)
@@ -41,7 +42,7 @@ class Ranking:
 
     def row(self, passage: int) -> Chunk:
         start = self._starts[passage]
-        return Chunk([*self._head, *self._tokens[start : start + WIDTH], self._separator], range(1))
+        return _row(self._head, self._tokens[start : start + WIDTH])
 
     def first_look(self) -> Array:
         """Every other passage covers the text. A long one is read only near the question's words."""
@@ -69,9 +70,35 @@ def rank(model: Model, asked: Sequence[tuple[Meeting, str]], tick: Callable[[flo
     for look, report in ((Ranking.first_look, tick), (Ranking.second_look, lambda _: tick(1))):
         chosen = [look(ranking) for ranking in rankings]
         rows = [ranking.row(i) for ranking, passages in zip(rankings, chosen, strict=True) for i in passages]
-        logits = (output.item() for output in encode(model, "ranker", rows, report)) if rows else iter(())
+        logits = (output.item() for output in encode(model, "ranker", rows, report))
         for ranking, passages in zip(rankings, chosen, strict=True):
             ranking.logits[passages] = list(islice(logits, len(passages)))
     for ranking in rankings:
         ranking.fill_in()
     return rankings
+
+
+def best_excerpts(
+    model: Model, asked: Sequence[tuple[Sequence[Excerpt], str]], tick: Callable[[float], None]
+) -> list[list[Excerpt]]:
+    """The sentences that answer each question most directly, in the document's order."""
+    vocabulary = model.vocabulary("ranker")
+    offers = [[e for e in each if len(e.stems) > 1 and not e.quote.endswith("?")] for each, _ in asked]
+    rows = []
+    for excerpts, (_, question) in zip(offers, asked, strict=True):
+        head = _head(question, vocabulary)
+        rows += [
+            _row(head, ids)
+            for ids in vocabulary.encode_all([f"{e.speaker or ''}: {e.cleaned}" for e in excerpts])
+        ]
+    logits = (output.item() for output in encode(model, "ranker", rows, tick))
+    places = [np.argsort(list(islice(logits, len(each))))[-_DIRECT_ANSWERS:] for each in offers]
+    return [[each[place] for place in sorted(best)] for each, best in zip(offers, places, strict=True)]
+
+
+def _head(question: str, vocabulary: Vocabulary) -> list[int]:
+    return [vocabulary.id_of("[CLS]"), *vocabulary.encode(question)[:MAX_QUERY], vocabulary.id_of("[SEP]")]
+
+
+def _row(head: list[int], passage: list[int]) -> Chunk:
+    return Chunk([*head, *passage[:WIDTH], head[-1]], range(1))

@@ -54,8 +54,8 @@ class Source:
 @dataclass(frozen=True)
 class Output:
     parts: list[str]
-    score: float
-    """The mean log-probability of its tokens."""
+    scores: list[float]
+    """The mean log-probability of each part's tokens."""
 
 
 class Generator:
@@ -136,7 +136,15 @@ class Generator:
         parts = [vocabulary.decode(ids[a + 1 : b]) for a, b in pairwise(bars)]
         if not hypothesis.whole and len(parts) == task.summary_part + 1:
             parts[-1] = _whole_sentences(parts[-1])
-        return Output(parts + [""] * (task.parts - len(parts)), hypothesis.score)
+        scores = [
+            float(hypothesis.scores[a + 1 : b + 1].mean())
+            for a, b in pairwise(bars)
+            if a + 1 < len(hypothesis.scores)
+        ]
+        missing = task.parts - len(parts)
+        return Output(
+            parts + [""] * missing, scores + [-np.inf] * (max(task.parts, len(parts)) - len(scores))
+        )
 
     @cached_property
     def _kinds(self) -> TokenKinds:

@@ -61,9 +61,13 @@ class Decoding:
     def __init__(self, wave: Wave, opening: Sequence[int], rows: int, steps: int) -> None:
         """Read the opening tokens. At most `steps` steps of `rows` rows follow."""
         self._wave = wave
-        ahead = steps if wave.memory.fixed else _STEPS_BETWEEN_PACKING
-        slots = wave.memory.rounded(len(opening) + rows * ahead)
-        self._past = self._allocate(wave.spans, slots)
+        ahead = 0 if wave.memory.fixed else _STEPS_BETWEEN_PACKING
+        width = wave.decoder.width
+        most = wave.memory.rounded(len(opening) + rows * (steps + ahead))
+        slots = len(opening) + rows * ahead if ahead else most
+        # Packing stays within these buffers: fresh pages are dear, and untouched ones cost nothing.
+        self._room = wave.memory.caches(wave.names("past"), (wave.spans, most, width), wave.float)
+        self._past = {name: each.view((wave.spans, slots, width)) for name, each in self._room.items()}
         self._active = np.arange(wave.spans)
         self._live = self._active < len(wave)
         self._lengths = np.pad(wave.lengths, (0, wave.spans - len(wave)))
@@ -118,16 +122,13 @@ class Decoding:
         needed = [np.flatnonzero(self._seen[span].any(0) & self._live[self._active[span]]) for span in kept]
         self._used = max(map(len, needed))
         slots = self._used + rows * _STEPS_BETWEEN_PACKING
-        seen, past = np.zeros((len(kept), rows, slots), np.bool_), self._allocate(len(kept), slots)
+        seen = np.zeros((len(kept), rows, slots), np.bool_)
         for place, (span, old) in enumerate(zip(kept, needed, strict=True)):
             seen[place, :, : len(old)] = self._seen[span][:, old]
-        self._call = None
-        for name, buffer in past.items():
-            before = self._past.pop(name).owner
-            for place, (span, old) in enumerate(zip(kept, needed, strict=True)):
-                before[span].take(old, 0, buffer.owner[place, : len(old)], "clip")
-        self._active, self._seen, self._past = self._active[kept], seen, past
-
-    def _allocate(self, spans: int, slots: int) -> dict[str, Buffer]:
-        wave = self._wave
-        return wave.memory.caches(wave.names("past"), (spans, slots, wave.decoder.width), wave.float)
+        for name, room in self._room.items():
+            before = self._past[name].array()
+            moved = [before[span, old] for span, old in zip(kept, needed, strict=True)]
+            self._past[name] = room.view((len(kept), slots, before.shape[2]))
+            for after, values in zip(self._past[name].array(), moved, strict=True):
+                after[: len(values)] = values
+        self._active, self._seen, self._call = self._active[kept], seen, None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import log
 
-from qss_runtime.cues import SMALL_TALK
+from qss_runtime.cues import FILLER, SMALL_TALK
 from qss_runtime.ground.claims import Claim, capitalised, make_claim
 from qss_runtime.ground.entailment import contradiction
 from qss_runtime.ground.evidence import Excerpt, Passage, Support
@@ -14,9 +14,9 @@ from qss_runtime.model.folder import Model
 from qss_runtime.sentences import sentence_spans
 from qss_runtime.words import content, overlap
 
-_LEAST_ODDS = 1.0
-_UNMEASURED_CONTRADICTION = 0.02
-_LEAST_TO_QUOTE = 0.3
+_LEAST_ODDS = 1.4
+_UNMEASURED_CONTRADICTION = 0.01
+_LEAST_TO_QUOTE = 0.4
 _SAYS_SOMETHING = 3
 _SAME_SENTENCE = 0.75
 _QUOTED_SENTENCES = 3
@@ -34,6 +34,11 @@ class Sentence:
     quotes: Sequence[Excerpt]
     written: bool = False
     """By the generator, as opposed to quoted."""
+
+    @property
+    def as_reported(self) -> str:
+        """In the form that the questioner was trained on."""
+        return re.sub(r"said: “(.*)”\.$", r"said that \1.", self.text)
 
 
 @dataclass(frozen=True)
@@ -57,19 +62,30 @@ def check(model: Model | None, cases: Sequence[Case], tick: Callable[[float], No
     return [_assemble(case, draft, passed) for case, draft in zip(cases, drafts, strict=True)]
 
 
-def quoted(passage: Passage, kept: Sequence[Sentence], about: str) -> list[Sentence]:
+def quoted(passage: Passage, found: Sequence[Excerpt], about: str) -> list[Sentence]:
     """What stands in for a summary of which nothing written is left: its evidence, or the span's gist."""
-    excerpts = {quote for sentence in kept for quote in sentence.quotes}
+    excerpts = set(found)
     for excerpt in passage.most_relevant(content(about), _QUOTED_SENTENCES):
         if len(excerpts) < _QUOTED_SENTENCES:
             excerpts.add(excerpt)
     return [
-        Sentence(each.quote, [each]) for each in sorted(excerpts, key=lambda each: (each.turn, each.offset))
+        Sentence(_closed(each.cleaned), [each])
+        for each in sorted(excerpts, key=lambda each: (each.turn, each.offset))
     ]
+
+
+def attributed(excerpt: Excerpt, facts: Facts) -> Sentence:
+    """The document's own words, to stand among written sentences."""
+    lead = "" if facts.is_prose else f"{excerpt.speaker or 'One speaker'} said: "
+    return Sentence(f"{lead}“{excerpt.cleaned.rstrip('.,; ')}”.", [excerpt])
 
 
 def leans_on_another(sentence: str) -> bool:
     return bool(_CONNECTIVE.match(sentence) or _REFERS_BACK.match(sentence))
+
+
+def _closed(said: str) -> str:
+    return said if said.rstrip("\"'”’)").endswith((".", "?", "!")) else f"{said.rstrip(',;: ')}…"
 
 
 def _claims(case: Case) -> list[list[Claim]]:
@@ -80,7 +96,7 @@ def _claims(case: Case) -> list[list[Claim]]:
 
 def _odds(support: Support, contradicted: float) -> float:
     """The log-odds that a reader finds the sentence supported: a logistic regression (docs/trust.md)."""
-    return 2.6 * support.in_best + 1.5 * support.in_order - 0.41 * log(contradicted + 1e-3) - 3.8
+    return 1.7 * support.in_best + 1.4 * support.in_order - 0.28 * log(contradicted + 1e-3) - 2.25
 
 
 def _assemble(case: Case, candidates: list[list[Claim]], passed: set[int]) -> list[Sentence]:
@@ -116,5 +132,4 @@ def _own_words(claim: Claim, case: Case, kept: list[Sentence]) -> Sentence | Non
     used = any(excerpt in sentence.quotes for sentence in kept)
     if used or len(set(excerpt.stems)) < _SAYS_SOMETHING or said.endswith("?") or SMALL_TALK.search(said):
         return None
-    lead = "" if case.facts.is_prose else f"{excerpt.speaker or 'One speaker'} said: "
-    return Sentence(f"{lead}“{said.rstrip('.,; ')}”.", [excerpt])
+    return None if len(FILLER.findall(said)) > 1 else attributed(excerpt, case.facts)

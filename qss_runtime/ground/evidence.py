@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import sqrt
 
-from qss_runtime.cues import SMALL_TALK
+from qss_runtime.cues import FILLER, SMALL_TALK
 from qss_runtime.ground.facts import numbers
 from qss_runtime.meeting import Meeting, Span, short_sentences
 from qss_runtime.results import Evidence
@@ -75,6 +75,13 @@ class Passage:
             for stem in dict.fromkeys(excerpt.stems):
                 self._places[stem].append(place)
 
+    def __contains__(self, stem: str) -> bool:
+        return stem in self._places
+
+    def theme(self, stem: str) -> float:
+        """How much the span, and not the rest of the document, is about this stem."""
+        return self._rarity(stem) * sqrt(len(self._places.get(stem, ())))
+
     def support(self, stems: Sequence[str], speaker: str | None) -> Support:
         """Cover the claim greedily, favouring its word order, its speaker, and quotes close together."""
         stems = [
@@ -124,15 +131,19 @@ class Passage:
 
     def most_relevant(self, about: Sequence[str], count: int) -> list[Excerpt]:
         """The fullest statements on the span's own subject, or on the given stems, in their order."""
-        theme = {stem: self._rarity(stem) * sqrt(len(at)) for stem, at in self._places.items()}
-        weights = {stem: weight * (4 if stem in about else 1) for stem, weight in theme.items()}
+        weights = {stem: self.theme(stem) * (4 if stem in about else 1) for stem in self._places}
         chosen: list[int] = []
         while len(chosen) < count and (gains := self._gains(weights)):
 
             def merit(place: int, gains: dict[int, float] = gains) -> float:
                 excerpt = self.excerpts[place]
                 aside = excerpt.quote.endswith("?") or SMALL_TALK.search(excerpt.quote)
-                return float(gains[place] / (len(excerpt.quote) + 60) ** 0.5 * (0.4 if aside else 1))
+                return float(
+                    gains[place]
+                    / (len(excerpt.quote) + 60) ** 0.5
+                    * (0.4 if aside else 1)
+                    * 0.8 ** len(FILLER.findall(excerpt.quote))
+                )
 
             chosen.append(max(gains, key=merit))
             weights = {s: weight for s, weight in weights.items() if s not in self.excerpts[chosen[-1]].stems}

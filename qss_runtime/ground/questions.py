@@ -1,48 +1,51 @@
 """Choosing a pair's heading and question from those that the generator offers."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 from qss_runtime.generate.generator import Output
 from qss_runtime.ground.claims import capitalised, describes_talk
+from qss_runtime.ground.evidence import Passage
 from qss_runtime.ground.facts import Facts
-from qss_runtime.meeting import Meeting
-from qss_runtime.words import content, words
+from qss_runtime.ground.people import speakers_in
+from qss_runtime.words import content, overlap, words
 
 _WHOLE = re.compile(r"(?:What|Why|How|Which|Who|Whose|When|Where)\b[^?]* [^?]+\?")
 _TEMPLATE = re.compile(r"\b(?:discuss|think|say|said|talk)\w* (?:about|of)\b|\bdiscussion\b", re.IGNORECASE)
+_TOPIC_OF = re.compile(r"Summari[sz]e the (?:discussion|presentation) (?:about|on|of) (?:the )?(.+?)\.?")
+_STAMMER = re.compile(r"\b(\w+ \w+)\b.*\b\1\b", re.IGNORECASE)
 _LONGEST_HEADING = 8
-_FOREIGN_WORD = 0.15
-_REPETITION = 0.5
-_TEMPLATED = 0.3
-_LATER = 0.1
+# What a fault costs, in a token's mean log-probability.
+_FOREIGN_WORD, _REPETITION, _TEMPLATED, _SECOND = 0.1, 0.2, 0.2, 0.1
 
 
 def is_sound(text: str, facts: Facts) -> bool:
     return bool(text) and not facts.invented(text) and not (facts.is_prose and describes_talk(text))
 
 
-def choose_heading(outputs: Sequence[Output], summary: str, meeting: Meeting, facts: Facts) -> str:
-    for output in outputs:
-        heading = output.parts[0].rstrip(".")
+def choose_heading(
+    outputs: Sequence[Output], query: str, summary: str, passage: Passage, facts: Facts
+) -> str | None:
+    """The subject of the generator's own query, which saw the whole span, or else the questioner's heading."""
+    subject = _TOPIC_OF.fullmatch(query)
+    offers = [subject[1]] if subject and overlap(subject[1], summary) >= 0.5 else []
+    for heading in [*offers, *(output.parts[0].rstrip(".") for output in outputs)]:
+        stems = content(heading)
+        foreign = [stem for stem in stems if stem not in passage]
         # A heading opens with a capital whether or not its first word is a name.
-        lowered = (
-            heading[:1].lower() + heading[1:]
-            if set(content(heading)[:1]) <= set(content(summary))
-            else heading
-        )
-        if len(words(heading)) <= _LONGEST_HEADING and (is_sound(heading, facts) or is_sound(lowered, facts)):
+        lowered = heading if stems[:1] == foreign[:1] else heading[:1].lower() + heading[1:]
+        fits = stems and len(words(heading)) <= _LONGEST_HEADING and len(foreign) <= len(stems) // 3
+        if fits and is_sound(lowered, facts):
             return capitalised(heading)
-    return _key_words(summary, meeting, facts)
+    return None
 
 
 def choose_question(
-    outputs: Sequence[Output], summary: str, earlier: Sequence[str], facts: Facts
+    outputs: Sequence[Output], query: str, sentences: Sequence[str], earlier: Sequence[str], facts: Facts
 ) -> str | None:
-    """The likeliest whole question, marked down for words that the summary lacks and for echoing others."""
-    known = set(content(summary))
+    """The likeliest whole question on the subject of the generator's own query."""
+    known = set(content(" ".join(sentences)))
     used = {pair for question in earlier for pair in pairwise(words(question))}
 
     def merit(offer: tuple[float, str]) -> float:
@@ -50,13 +53,17 @@ def choose_question(
         pairs = list(pairwise(words(question)))
         return (
             score
+            + 0.5 * overlap(question, query)
             - _FOREIGN_WORD * sum(stem not in known for stem in content(question))
             - _REPETITION * sum(pair in used for pair in pairs) / len(pairs)
-            - _TEMPLATED * bool(_TEMPLATE.search(question))
+            - _TEMPLATED * bool(_TEMPLATE.search(question) or _STAMMER.search(question))
+            - (not _asks_the_right_person(question, sentences, facts))
         )
 
     offers = [
-        (each.score - _LATER * rank, text) for each in outputs for rank, text in enumerate(each.parts[1:])
+        (each.scores[part] - _SECOND * (part - 1), each.parts[part])
+        for each in outputs
+        for part in range(1, len(each.parts))
     ]
     usable = [
         (s, text)
@@ -66,10 +73,27 @@ def choose_question(
     return max(usable, key=merit)[1] if usable else None
 
 
-def _key_words(summary: str, meeting: Meeting, facts: Facts) -> str:
+def _asks_the_right_person(question: str, sentences: Sequence[str], facts: Facts) -> bool:
+    """Whether everyone whom the question names is in a sentence on its subject."""
+    people = speakers_in(question, facts)
+    subject = set(content(question)) - {stem for name in people for stem in content(name)}
+    on_it = [each for each in sentences if not subject or subject.intersection(content(each))]
+    return set(people) <= {name for each in on_it for name in speakers_in(each, facts)}
+
+
+def key_phrase(summary: str, question: str, passage: Passage, facts: Facts) -> str:
+    """A heading for want of a better: the words in a row that are most particular to the span."""
     labels = {word for speaker in facts.speakers for word in words(speaker)}
-    counts = Counter(
-        word for word in words(summary) if content(word) and word not in labels and word in facts.words
-    )
-    best = sorted(counts, key=lambda word: -counts[word] * meeting.rarity(content(word)[0]))[:3]
-    return capitalised(", ".join(word for word in counts if word in best)) or "This part"
+    text = f"{question} {summary}"
+    found = [
+        match
+        for match in re.finditer(r"[^\W\d_]+", text)
+        if content(match[0]) and match[0].lower() not in labels
+    ]
+    pairs = [f"{a[0]} {b[0]}" for a, b in pairwise(found) if text[a.end() : b.start()] == " "]
+    phrases = [phrase for phrase in [*pairs, *(match[0] for match in found)] if facts.has_phrase(phrase)]
+
+    def merit(phrase: str) -> float:
+        return sum(passage.theme(stem) for stem in content(phrase)) * (2 if phrase in question else 1)
+
+    return capitalised(max(phrases, key=merit, default="this part"))

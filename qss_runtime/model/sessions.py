@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from math import prod
@@ -21,6 +22,10 @@ except ImportError as error:
         'onnxruntime is not installed: in the QSS folder, run `pip install ".[cpu]"`, or ".[gpu]" for CUDA'
     ) from error
 ort.disable_telemetry_events()
+with suppress(Exception):  # the host program has one already
+    # One arena for all sessions, so that they keep the largest working memory and not the sum.
+    _CPU = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    ort.create_and_register_allocator(_CPU, ort.OrtArenaCfg({}))
 
 Place = Literal["cpu", "cuda"]
 Array = NDArray[Any]
@@ -78,6 +83,11 @@ class Buffer:
         offset = index * prod(shape) * np.dtype(self.dtype).itemsize
         return Buffer(self.place, self.dtype, shape, self.address + offset, self.owner)
 
+    def array(self) -> Array:
+        """The start of a CPU buffer, in this shape."""
+        array: Array = self.owner.reshape(-1)[: prod(self.shape)].reshape(self.shape)
+        return array
+
     def write(self, array: Array) -> None:
         if self.place == "cpu":
             self.owner[...] = array
@@ -99,6 +109,7 @@ class Session:
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # it plans for each shape, and shapes seldom repeat
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.use_env_allocators", "1")
         providers: list[Any] = ["CPUExecutionProvider"]
         if place == "cuda":
             settings = {

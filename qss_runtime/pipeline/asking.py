@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Sequence
 
-from qss_runtime.ask.locate import choose_span, is_discussed
+from qss_runtime.ask.locate import choose_span, is_discussed, lacks_the_number
 from qss_runtime.ask.overview import OVERVIEW, Kind, gather, whole_meeting_kinds
-from qss_runtime.ask.ranking import rank
+from qss_runtime.ask.ranking import best_excerpts, rank
 from qss_runtime.generate.generator import Report, within
+from qss_runtime.ground.checks import attributed, quoted
 from qss_runtime.pipeline.batch import Batch
 from qss_runtime.pipeline.job import Draft, Job
 
@@ -32,7 +33,7 @@ def ask(batch: Batch, jobs: Sequence[Job], report: Report) -> None:
             ranking = rankings.get((job, question))
             span = choose_span(ranking) if ranking else job.meeting.span_of(job.request.spans[number])
             waiting.append(batch.draft(job, span, question))
-            if not ranking or batch.options.raw or is_discussed(question, ranking, job.meeting):
+            if not ranking or batch.options.raw or is_discussed(question, ranking, job.prepared.facts):
                 to_write.append(waiting[-1])
     unwritten = set(to_write)
     groups = batch.checked(
@@ -40,9 +41,29 @@ def ask(batch: Batch, jobs: Sequence[Job], report: Report) -> None:
     )
     while waiting:
         if waiting[0] in unwritten:
-            unwritten.difference_update(next(groups))
+            group = next(groups)
+            unwritten.difference_update(group)
+            if not batch.options.raw:
+                _come_to_the_point(batch, group)
         else:
             waiting[0].job.hand_over(waiting.popleft())
+
+
+def _come_to_the_point(batch: Batch, drafts: Sequence[Draft]) -> None:
+    """A summary often passes over the one fact that was asked for, so the best sentences on it come first."""
+    asked = [(draft.passage.excerpts, draft.query) for draft in drafts]
+    for draft, best in zip(
+        drafts, best_excerpts(batch.model, asked, lambda _: batch.report("checking")), strict=True
+    ):
+        written = [each for each in draft.sentences if each.written]
+        cited = {quote for sentence in written for quote in sentence.quotes}
+        facts = draft.job.prepared.facts
+        if written:
+            draft.sentences = [attributed(each, facts) for each in best if each not in cited] + written
+        else:
+            draft.sentences = quoted(draft.passage, best, draft.query)
+        if lacks_the_number(draft.query, draft.summary):
+            draft.sentences = []
 
 
 def kinds_of(job: Job, question: str) -> list[Kind]:

@@ -69,4 +69,5 @@ class Batch:
         summaries = check(None if self.options.fast else self.model, cases, lambda _: self.report("checking"))
         for draft, kept in zip(drafts, summaries, strict=True):
             draft.quoted = not any(sentence.written for sentence in kept)
-            draft.sentences = quoted(draft.passage, kept, draft.query) if draft.quoted else kept
+            found = [quote for sentence in kept for quote in sentence.quotes]
+            draft.sentences = quoted(draft.passage, found, draft.query) if draft.quoted else kept

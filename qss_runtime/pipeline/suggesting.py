@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from qss_runtime.allocate.plan import allocate, filter_overlap
 from qss_runtime.allocate.turn_filter import run_filter
-from qss_runtime.generate.generator import Report, within
-from qss_runtime.ground.questions import choose_heading, choose_question, is_sound
+from qss_runtime.generate.generator import Output, Report, within
+from qss_runtime.ground.questions import choose_heading, choose_question, is_sound, key_phrase
 from qss_runtime.meeting import Span
 from qss_runtime.pipeline.batch import Batch
 from qss_runtime.pipeline.job import Draft, Job
@@ -32,17 +32,10 @@ def suggest(batch: Batch, jobs: Sequence[Job], report: Report) -> None:
             continue
         offers = batch.writer.questions(group, options, lambda *_: batch.report("naming"))
         for draft, outputs in zip(group, offers, strict=True):
-            job, summary = draft.job, draft.summary
-            if not draft.sentences or draft.repeats(job.suggested):
-                continue
-            facts, earlier = job.prepared.facts, [other.query for other in job.suggested]
-            draft.topic = choose_heading(outputs, summary, job.meeting, facts)
-            own = draft.query if is_sound(draft.query, facts) and draft.query not in earlier else None
-            written = choose_question(outputs, summary, earlier, facts)
-            # A method that was chosen by name is wanted for its own queries.
-            choices = (own, written) if options.order or options.spans == "whole" else (written, own)
-            draft.query = next(filter(None, choices), f"{draft.topic}: what are the main points?")
-            _keep(draft)
+            if draft.sentences and not draft.repeats(draft.job.suggested):
+                # A method that was chosen by name is wanted for its own queries.
+                _name(draft, outputs, keep_query=bool(options.order) or options.spans == "whole")
+                _keep(draft)
     for job in jobs:
         if job.request.k and len(job.suggested) < job.request.k:
             job.note(f"The text has enough for {len(job.suggested)} of the {job.request.k} pairs asked for.")
@@ -52,6 +45,16 @@ def _spans(batch: Batch, job: Job) -> list[Span]:
     if job.request.spans:
         return [job.meeting.span_of(ranges) for ranges in job.request.spans]
     return allocate(job.meeting, batch.sizes(job), job.request.k, batch.options)
+
+
+def _name(draft: Draft, outputs: Sequence[Output], *, keep_query: bool) -> None:
+    facts, earlier = draft.job.prepared.facts, [other.query for other in draft.job.suggested]
+    own = draft.query if is_sound(draft.query, facts) and draft.query not in earlier else None
+    written = choose_question(outputs, draft.query, [each.text for each in draft.sentences], earlier, facts)
+    question = (own or written) if keep_query else (written or own)
+    heading = choose_heading(outputs, draft.query, draft.summary, draft.passage, facts)
+    draft.topic = heading or key_phrase(draft.summary, question or "", draft.passage, facts)
+    draft.query = question or f"What are the main points on “{draft.topic}”?"
 
 
 def _keep(draft: Draft) -> None:

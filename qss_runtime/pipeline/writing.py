@@ -53,7 +53,9 @@ class Writer:
         """Headings and questions for each draft's checked summary, if the model can write them."""
         outputs: list[list[Output]] = [[] for _ in drafts]
         if found := self._find((QUESTION,)):
-            summaries = self._model.vocabulary(found[0]).encode_all([f" {draft.summary}" for draft in drafts])
+            summaries = self._model.vocabulary(found[0]).encode_all(
+                ["".join(f" {each.as_reported}" for each in draft.sentences) for draft in drafts]
+            )
             beams = _QUESTION_BEAMS // 2 if options.fast else _QUESTION_BEAMS
             written = self._generators[found[0]].write(
                 QUESTION, [Source(each) for each in summaries], "plain", beams, report, _documents(drafts)

@@ -110,9 +110,11 @@ def test_prose_is_not_a_discussion():
     summary = "The team thought that agencies must publish their source code. The group discussed the cost of software."
     assert written(summary, meeting=memo) == ["Agencies must publish their source code."]
     offers = [
-        Output(["Source code", "What did the team say agencies publish?", "What must agencies publish?"], 0)
+        Output(
+            ["Source code", "What did the team say agencies publish?", "What must agencies publish?"], [0] * 6
+        )
     ]
-    assert choose_question(offers, summary, [], Facts(memo)) == "What must agencies publish?"
+    assert choose_question(offers, "", [summary], [], Facts(memo)) == "What must agencies publish?"
 
 
 def test_a_question_is_whole_new_and_invents_nothing():
@@ -124,9 +126,9 @@ def test_a_question_is_whole_new_and_invents_nothing():
         "What was bid?",
         "How high was the bid?",
     ]
-    offers = [Output(["Bids in Paris", *questions], 0), Output(["Roof bids"], -1)]
-    assert choose_question(offers, summary, ["What was bid?"], FACTS) == "How high was the bid?"
-    assert choose_heading(offers, summary, MEETING, FACTS) == "Roof bids"
+    offers = [Output(["Bids in Paris", *questions], [0] * 6), Output(["Roof bids"], [-1] * 6)]
+    assert choose_question(offers, "", [summary], ["What was bid?"], FACTS) == "How high was the bid?"
+    assert choose_heading(offers, "", summary, Passage(MEETING, MEETING.whole), FACTS) == "Roof bids"
 
 
 @pytest.mark.parametrize(
