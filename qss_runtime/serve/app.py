@@ -21,6 +21,7 @@ from qss_runtime.read import check_summarisable, read_stream, read_text
 from qss_runtime.render import html
 from qss_runtime.request import Request
 from qss_runtime.serve import answers
+from qss_runtime.serve.bodies import BoundedRoute
 from qss_runtime.serve.gate import Gate
 from qss_runtime.serve.jobs import Jobs
 from qss_runtime.serve.metrics import Metrics
@@ -83,6 +84,7 @@ def create_app(summarizer: "Summarizer", settings: Settings) -> FastAPI:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     api = APIRouter(
+        route_class=BoundedRoute,
         responses={status: {"model": Problem, "description": cause} for status, cause in _REFUSALS.items()},
         dependencies=[Depends(HTTPBearer())] if settings.token else [],  # for OpenAPI: the gate checks it
     )

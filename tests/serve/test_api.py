@@ -120,7 +120,7 @@ def test_a_request_that_cannot_be_used_gets_422_and_the_cause(client, fake, rout
     ("content", "kind", "cause"),
     [
         ('{"text": "cut', "application/json", "not JSON"),
-        ("[" * 100_000, "application/json", "pars"),
+        ("[" * 100_000, "application/json", "JSON values"),
         (json.dumps({"text": TEXT + "\ud800"}), "application/json", "unicode"),
         (json.dumps({"text": TEXT}), "application/x-www-form-urlencoded", "Content-Type"),
     ],

@@ -86,6 +86,21 @@ def test_a_port_in_use_is_reported(client):
     assert "change --host or --port" in done.stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("value", ["[]", "{}", '""', "0"])
+def test_a_body_of_many_small_values_is_refused_unparsed(client, value, encoding):
+    unclosed = r'{"source": "\"\\", "text": [' + f"{value}," * 100_000
+    headers = {"content-type": "application/json"}
+    answer = client.post("/v1/suggest", content=unclosed.encode(encoding), headers=headers)
+    assert answer.status_code == 422
+    assert "JSON values" in answer.json()["detail"]
+
+
+def test_the_values_of_a_json_transcript_are_not_the_bodys(client):
+    text = json.dumps([{"speaker": "Chair", "text": meeting(), "tokens": [["a"]] * 20_000}])
+    assert client.post("/v1/suggest", json={"text": text}).status_code == 200
+
+
 def test_a_large_body_gets_413_before_it_is_sent_and_also_without_a_length(start):
     client = start(max_body=10_000)
     with posting(client, {}, length=10_001) as connection:
