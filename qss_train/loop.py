@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
+from statistics import fmean
 from typing import Any, Generic
 
 import torch
@@ -53,12 +54,14 @@ class Loop(Generic[Example]):
     def run(self, training: Corpus, validation: Corpus) -> None:
         held = self._task.batches(validation, Random(0))
         while self._epoch < self._settings.epochs and self._time_used() < 1:
-            loss = self._run_epoch(training)
+            losses = self._run_epoch(training)
+            trained = f"loss {fmean(losses):.3f}" if losses else "no further steps"
             checked = f", validation loss {self._validate(held):.3f}" if held else ""
             self._epoch, self._step = self._epoch + 1, 0
-            self._report(f"epoch {self._epoch}: loss {loss:.3f}{checked}, {self._elapsed():.0f} s")
+            self._report(f"epoch {self._epoch}: {trained}{checked}, {self._elapsed():.0f} s")
 
-    def _run_epoch(self, training: Corpus) -> float:
+    def _run_epoch(self, training: Corpus) -> list[float]:
+        """The loss of each step. The time limit, or resuming at an epoch's end, can leave none."""
         settings = self._settings
         steps = self._draw_steps(training, Random(f"{settings.seed} {self._epoch}"))
         losses: list[float] = []
@@ -77,8 +80,8 @@ class Loop(Generic[Example]):
                 self._save()
             if time.monotonic() - self._reported >= _REPORT_SECONDS:
                 self._reported = time.monotonic()
-                self._report(f"{progress:.0%} done: loss {_mean(losses[-20:]):.3f}, {self._elapsed():.0f} s")
-        return _mean(losses)
+                self._report(f"{progress:.0%} done: loss {fmean(losses[-20:]):.3f}, {self._elapsed():.0f} s")
+        return losses
 
     def _draw_steps(self, training: Corpus, rng: Random) -> list[list[list[Example]]]:
         """An epoch's batches, shuffled and gathered into updates."""
@@ -147,7 +150,3 @@ class Loop(Generic[Example]):
         self._epoch, self._step, elapsed = state["place"]
         self._began -= elapsed
         self._report(f"resuming in epoch {self._epoch + 1}, after step {self._step}")
-
-
-def _mean(values: Sequence[float]) -> float:
-    return sum(values) / len(values) if values else float("nan")

@@ -11,12 +11,12 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from qss_eval.qmsum import Query, turns_of
+from qss_runtime.ask.ranking import MAX_QUERY, STRIDE, WIDTH
 from qss_train.corpus import Corpus, Transcript, encode, joined
 from qss_train.settings import Settings
 from qss_train.speakers import disguise
 from qss_train.task import padded
 
-WIDTH, STRIDE, MAX_QUERY = 208, 104, 45
 _OWN_PASSAGES = 9
 
 

@@ -60,7 +60,7 @@ _RECIPES: dict[Role, dict[str, Any]] = {
         "positions": 16_384,
         "batch_tokens": 20_480,
     },
-    "questioner": {"rate": 1e-3, "epochs": 4},
+    "questioner": {"rate": 1e-3, "epochs": 5},
     "locator": {"rate": 4e-4, "epochs": 5},
     "ranker": {"rate": 6e-4, "epochs": 2},
 }

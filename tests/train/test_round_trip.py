@@ -26,7 +26,11 @@ def invoke(command, *arguments):
 
 
 def exported(folder, **roles):
-    export(folder, Sources(**{"questioner": None, "locator": None, "ranker": None, "entailment": None} | roles), "float32")
+    export(
+        folder,
+        Sources(**{"questioner": None, "locator": None, "ranker": None, "entailment": None} | roles),
+        "float32",
+    )
     return folder
 
 

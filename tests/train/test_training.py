@@ -99,6 +99,14 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny, toy, tmp_path):
     assert adapter(tmp_path / "other") != adapter(tmp_path / "whole")
 
 
+def test_an_epoch_that_the_time_limit_leaves_empty_reports_no_loss(tiny, toy, tmp_path, monkeypatch):
+    used, lines = iter([0.0]), []
+    monkeypatch.setattr(loop.Loop, "_time_used", lambda _: next(used, 1.0))
+    train(toy, tiny("ranker", "bert"), tmp_path, report=lines.append)
+    [line] = [line for line in lines if line.startswith("epoch")]
+    assert line.startswith("epoch 1: no further steps,")
+
+
 def test_a_time_limit_squeezes_the_schedule(tiny, toy, tmp_path, monkeypatch):
     ticks, progress, rate = count(), [], loop.learning_rate
     monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
