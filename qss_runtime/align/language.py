@@ -157,7 +157,9 @@ def _built_in(code: str) -> Language:
 def _read(path: Path) -> Language:
     try:
         return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Language, dec_hook=_compile)
-    except (OSError, ValueError, msgspec.ValidationError) as error:
+    except OSError as error:
+        raise InputError(f"the cue file {path} cannot be used: {error.strerror}") from error
+    except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"the cue file {path} cannot be used: {error}") from error
 
 

@@ -40,7 +40,7 @@ class Line:
 
 def read_rows(minutes: Minutes) -> list[Row]:
     """Copies of the rows of a JSON array, or a row for each sentence of a transcript."""
-    source = _read_file(minutes) if isinstance(minutes, Path) else minutes
+    source = read.file_bytes(minutes) if isinstance(minutes, Path) else minutes
     rows = _parse(source) if isinstance(source, str | bytes) else source
     if not isinstance(rows, Sequence):
         found = "an object" if isinstance(rows, Mapping) else type(rows).__name__
@@ -58,14 +58,6 @@ def read_rows(minutes: Minutes) -> list[Row]:
 def read_lines(rows: Sequence[Row]) -> list[Line]:
     """Check every row. An error counts rows from 1."""
     return [_line(row, number) for number, row in enumerate(rows, 1)]
-
-
-def _read_file(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(limits.MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from error
 
 
 def _parse(data: str | bytes) -> Any:

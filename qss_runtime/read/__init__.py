@@ -21,6 +21,7 @@ __all__ = [
     "MAX_BYTES",
     "check_summarisable",
     "decode",
+    "file_bytes",
     "read_bytes",
     "read_document",
     "read_path",
@@ -52,27 +53,33 @@ def read_document(document: Document) -> list[Turn]:
 
 
 def read_path(path: Path) -> list[Turn]:
+    return read_bytes(file_bytes(path))
+
+
+def read_stream(stream: BinaryIO) -> list[Turn]:
+    return read_bytes(_bounded_bytes(stream))
+
+
+def file_bytes(path: Path) -> bytes:
+    """The file's content, up to just past the size limit."""
     try:
         if path.is_dir():
             raise InputError("a folder, not a file; name the files in it")
         with path.open("rb") as file:
-            return read_stream(file)
+            return _bounded_bytes(file)
     except FileNotFoundError as error:
         raise InputError("no such file") from error
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}") from error
 
 
-def read_stream(stream: BinaryIO) -> list[Turn]:
-    """Read to the end of the stream, or to just past the size limit."""
+def _bounded_bytes(stream: BinaryIO) -> bytes:
     blocks = []
     size = 0
     while size <= MAX_BYTES and (block := stream.read(1 << 20)):
         blocks.append(block)
         size += len(block)
-    data = b"".join(blocks)
-    blocks.clear()
-    return read_bytes(data)
+    return b"".join(blocks)
 
 
 def read_bytes(data: bytes) -> list[Turn]:

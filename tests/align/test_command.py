@@ -60,8 +60,8 @@ def test_bad_input_is_one_line_and_nothing_is_lost(tmp_path):
     for arguments, message in [
         ([minutes, "-o", output], f'{minutes}: row 1: "Utterance" is 5'),
         ([minutes, "-o", minutes], "would be overwritten"),
-        ([tmp_path / "absent.json"], "absent.json: cannot be read"),
-        ([tmp_path], "cannot be read"),
+        ([tmp_path / "absent.json"], "absent.json: no such file"),
+        ([tmp_path], "a folder, not a file"),
     ]:
         result = run(*arguments)
         assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
