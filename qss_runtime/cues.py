@@ -4,7 +4,7 @@ import re
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
+    return re.compile(rf"\b(?:{'|'.join(patterns)})\b".replace("'", "['’]"), re.IGNORECASE)
 
 
 NEW_ITEM = _any_of(
@@ -25,9 +25,10 @@ SMALL_TALK = _any_of(
     r"(?:wait|give it) (?:a|another) (?:few|couple|minute)|(?:people|others|folks) to join",
     r"(?:meeting is|we are|we're|stands?) adjourned|thanks,? every(?:one|body)",
 )
-_OUTCOME = r"(?:\w+ ){0,2}(?:carrie[sd]|passe[sd]|fail(?:s|ed))"
+_OUTCOME = r"(?:\w+ ){0,2}(?:carrie[sd]|passe[sd]|fail(?:s|ed)|(?:did|does)(?: not|n't) (?:pass|carry))"
 VOTE = _any_of(
-    rf"(?:item|bill|measure|that|it) {_OUTCOME}(?=\W*$| unanimously| by \w+ votes| \d| \w+ (?:votes )?to \w+)",
+    rf"(?:item|bill|measure|that|it) {_OUTCOME}"
+    r"(?=\W*$| unanimously| by \w+ votes| \d| \w+ (?:votes )?to \w+)",
     rf"(?:motion|amendment|resolution) (?:{_OUTCOME}|(?:is|was) (?:defeated|adopted|lost|approved))",
     r"(?:passe[sd]|approved|carrie[sd]|adopted) unanimously|unanimously (?:approved|passed|adopted)",
     r"ayes have it|^(?:carried|lost|defeated)(?=\W*$)",
@@ -52,8 +53,9 @@ _TASKS = (
     "arrange|organi[sz]e|publish|add|find|ping|investigate|take care|have the|move the|talk to"
 )
 ACTION = _any_of(
-    rf"\w+(?:'ll| will|(?:'m| am| is|'s| are|'re) (?:going to|gonna)| agreed? to) (?:\w+ )?(?:{_TASKS})",
-    rf"i can (?:\w+ )?(?:{_TASKS})",
+    rf"(?!nobody|one)\w+(?:'ll| will|(?:'m| am| is|'s| are|'re) (?:going to|gonna)| agreed? to) "
+    rf"(?:(?!not|never)\w+ )?(?:{_TASKS})",
+    rf"i can (?:(?!not|never)\w+ )?(?:{_TASKS})",
     r"action items? (?:is|for|on)",
 )
 DEADLINE = _any_of(
@@ -62,4 +64,4 @@ DEADLINE = _any_of(
     r"(?:this|next) (?:week|month|afternoon)|tomorrow|today|after (?:the|this) (?:call|meeting)",
 )
 FILLER = _any_of(r"you know|i mean|like(?=,)|(?:kind|sort) of|or (?:something|whatever)|yeah")
-HEDGE = _any_of(r"if|whether|unless|maybe|perhaps|might|haven't|hasn't|didn't|not yet|once(?! again)|when")
+HEDGE = _any_of(r"if|whether|unless|maybe|perhaps|might|hope|doubt|\w+n't|not yet|once(?! again)|when")

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import index
 from threading import Event
-from typing import Literal, get_args
+from typing import Literal, SupportsIndex, get_args
 
 from qss_runtime.errors import UsageError
 from qss_runtime.results import Pair
@@ -21,9 +22,12 @@ MAX_QUESTIONS = 50
 MAX_QUESTION_LENGTH = 1000
 
 
-def _check_count(name: str, value: int | None, most: int) -> None:
-    if value is not None and not (isinstance(value, int) and 1 <= value <= most):
+def checked_count(name: str, value: object, most: int) -> int | None:
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex) or not 1 <= index(value) <= most:
         raise UsageError(f"{name} must be a whole number from 1 to {most}, not {value!r}")
+    return index(value)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,7 +46,7 @@ class Options:
             value, allowed = getattr(self, name), get_args(kind)
             if value not in allowed and (name == "spans" or value is not None):
                 raise UsageError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
-        _check_count("beams", self.beams, MAX_BEAMS)
+        object.__setattr__(self, "beams", checked_count("beams", self.beams, MAX_BEAMS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,11 +77,18 @@ class Request:
     """Set it from any thread to stop the job with `Cancelled`."""
 
     def __post_init__(self) -> None:
-        _check_count("k", self.k, MAX_K)
+        questions = (self.questions,) if isinstance(self.questions, str) else tuple(self.questions)
+        spans = tuple(tuple((first, last) for first, last in ranges) for ranges in self.spans)
+        for name, value in (
+            ("k", checked_count("k", self.k, MAX_K)),
+            ("questions", questions),
+            ("spans", spans),
+        ):
+            object.__setattr__(self, name, value)
         if len(self.questions) > MAX_QUESTIONS:
             raise UsageError(f"at most {MAX_QUESTIONS} questions can be asked at once")
         for question in self.questions:
-            if not any(character.isalnum() for character in question):
+            if not isinstance(question, str) or not any(character.isalnum() for character in question):
                 raise UsageError("a question has no words")
             if len(question) > MAX_QUESTION_LENGTH:
                 raise UsageError(f"a question can have at most {MAX_QUESTION_LENGTH} characters")

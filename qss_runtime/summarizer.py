@@ -1,7 +1,8 @@
 """The library's entry point."""
 
+import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -46,6 +47,7 @@ class Summarizer:
         self._model = Model(model, device, threads, progress)
         self._writer = Writer(self._model)
         self._worker = ThreadPoolExecutor(1, "qss")  # CUDA graphs belong to the thread that recorded them
+        self._process = os.getpid()
         self._meetings: dict[tuple[tuple[Turn, ...], int], Prepared] = {}
         self.device: str = self._model.place
         self.model_name = f"{self._model.manifest.name} ({self._model.precision})"
@@ -54,7 +56,7 @@ class Summarizer:
 
     def load(self) -> None:
         """Open every graph now, so that the first job is as quick as the rest."""
-        self._worker.submit(self._model.load).result()
+        self._submit(self._model.load).result()
 
     def forget(self) -> None:
         """Let go of the documents that are remembered for further questions."""
@@ -110,11 +112,16 @@ class Summarizer:
                 if isinstance(message, Pair):
                     yield message
 
+    def _submit(self, work: Callable[[], None]) -> Future[None]:
+        if os.getpid() != self._process:
+            raise UsageError("a Summarizer's threads do not survive a fork: create it in the child process")
+        return self._worker.submit(work)
+
     def _messages(self, requests: Sequence[Request]) -> Generator[_Message, None, None]:
         """What the worker has to say. However the caller leaves, the worker stops."""
         inbox: SimpleQueue[_Message | None] = SimpleQueue()
         left = Event()
-        work = self._worker.submit(self._work, requests, inbox.put, left)
+        work = self._submit(partial(self._work, requests, inbox.put, left))
         work.add_done_callback(lambda _: inbox.put(None))
         try:
             while True:

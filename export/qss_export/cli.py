@@ -10,7 +10,7 @@ from qss_runtime.command import SETTINGS, Command, reporting_errors, require_ext
 
 _ROLES = {
     "generator": "A fine-tuned BART or LED.",
-    "query-generator": "A second BART or LED, which writes the queries. None, unless given; default is an LED.",
+    "query-generator": 'A second BART or LED, for the queries. "default" is the shipped LED.',
     "questioner": "A BART that heads a summary and asks what it answers.",
     "locator": "The turn filter: a LongformerForTokenClassification.",
     "ranker": "A BERT cross-encoder, for --ask.",
@@ -54,7 +54,8 @@ def main(*, output: Path, precision: Any, name: str | None, verify: bool, **role
         if verify:
             with require_extra("export"):
                 from qss_export.verify import compare
-        sources = Sources(**roles | dict.fromkeys(role for role, source in roles.items() if source == "none"))
+        roles.update({role: None for role, source in roles.items() if source == "none"})
+        sources = Sources(**roles)
         export(output, sources, precision, name=name, progress=sys.stderr.isatty())
         say(f"Wrote {output}.")
         if verify:

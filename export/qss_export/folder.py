@@ -27,7 +27,7 @@ _MAX_OUTPUT = 512
 
 
 def export(
-    folder: Path,
+    folder: str | Path,
     sources: Sources | None = None,
     precision: Precision = "int8",
     *,
@@ -35,7 +35,7 @@ def export(
     progress: bool = False,
 ) -> None:
     """Write a self-contained model folder. It appears whole or not at all."""
-    sources = sources or Sources()
+    folder, sources = Path(folder), sources or Sources()
     _check_replaceable(folder)
     checkpoints = sources.open(progress=progress)
     with _staged(folder.resolve()) as stage:

@@ -36,9 +36,9 @@ def topics(meeting: Meeting, sizes: Sizes, inside: Votes | None, k: int, exact: 
 
 
 def _blocks(sizes: Sizes, announces: NDArray[np.bool_], target: float) -> list[Span]:
-    starts, filled = [0], 0
+    starts, filled, least = [0], 0, max(target / 4, sizes.sum() / _MOST_BLOCKS)
     for piece, size in enumerate(sizes.tolist()):
-        if size and (filled + size / 2 > target or announces[piece]) and filled > target / 4:
+        if size and (filled + size / 2 > target or announces[piece]) and filled > least:
             starts.append(piece)
             filled = 0
         filled += size

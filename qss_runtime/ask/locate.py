@@ -7,14 +7,16 @@ import numpy as np
 from qss_runtime.ask.ranking import Ranking
 from qss_runtime.ground.facts import Facts, numbers
 from qss_runtime.meeting import Span
-from qss_runtime.words import content
+from qss_runtime.words import content, word_set, words
 
 _LEAST_PASSAGES, _MOST_PASSAGES = 4, 24
 _NEARLY_AS_GOOD = 0.4
 _AMOUNT = re.compile(r"\W*how (?:many|much .*\b(?:cost|pay|paid|spen[dt]|charge))", re.IGNORECASE)
-_NO_AMOUNT = re.compile(
-    r"\b(?:one|none|nothing|free|dozens?|hundreds|thousands|millions|couple|few|several)\b", re.IGNORECASE
+_SPOKEN_AMOUNTS = word_set(
+    "one no none nobody nothing free both all everyone half most unanimous unanimously dozen dozens hundreds "
+    "thousands millions couple few several"
 )
+_SUMMARY = re.compile(r"\W*(?:summari[sz]e|what did .* (?:think|discuss|say|talk)\b)", re.IGNORECASE)
 _SPREAD = np.exp(-np.abs(np.arange(-6, 7)) / 2)
 
 
@@ -37,6 +39,15 @@ def is_discussed(question: str, ranking: Ranking, facts: Facts) -> bool:
     return bool(odds > 0)
 
 
+def seeks_a_fact(question: str) -> bool:
+    """As opposed to an account of what was said on a subject."""
+    return not _SUMMARY.match(question)
+
+
 def lacks_the_number(question: str, answer: str) -> bool:
     """Whether an amount was asked for, and what was found only touches on its subject."""
-    return bool(_AMOUNT.match(question)) and not any(numbers(answer)) and not _NO_AMOUNT.search(answer)
+    return (
+        bool(_AMOUNT.match(question))
+        and not any(numbers(answer))
+        and _SPOKEN_AMOUNTS.isdisjoint(words(answer))
+    )

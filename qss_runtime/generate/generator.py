@@ -93,11 +93,13 @@ class Generator:
             members, done = list(islice(waiting, size)), len(sources) - len(waiting)
             part = within(report, done / len(sources), (done + size) / len(sources))
             try:
-                wave = self._wave([rows[i] for i in members], part)
-                for place, found in self._search(wave, task, [sources[i] for i in members], beams):
+                # The wave has no name here, so that it is freed as soon as the search ends or fails.
+                chosen = [sources[i] for i in members]
+                for place, found in self._search(
+                    self._wave([rows[i] for i in members], part), task, chosen, beams
+                ):
                     waiting.remove(members[place])
                     yield members[place], [self._output(task, each) for each in found]
-                del wave
                 yield None
             except OutOfMemory:
                 if size == 1:

@@ -11,12 +11,12 @@ from qss_runtime.ground.stance import overstates, settles
 from qss_runtime.words import FUNCTION_WORDS, content, stem, word_set, words
 
 _VERBS = (
-    "said|says|thought|thinks|believed|believes|suggested|proposed|mentioned|explained|noted|added|stated|"
-    "indicated|expressed|pointed out|reported|announced|argued|claimed|agreed|disagreed|recommended|"
-    "asked|answered|replied|responded|introduced|presented|emphasi[sz]ed|stressed|insisted|felt|informed|"
-    "told|wondered|wanted|admitted|confirmed|concluded|described|discussed|talked|supposed|questioned|"
-    "opposed|supported|preferred|hoped|expected|reminded|raised|shared|decided|offered|clarified|warned|"
-    "thanked|liked|advised|commented|requested|urged|promised|voted|moved"
+    "said|says|thought|thinks|believed|believes|suggested|proposed|mentioned|explained|noted|added|"
+    "stated|indicated|expressed|pointed out|reported|announced|argued|claimed|agreed|disagreed|"
+    "recommended|asked|answered|replied|responded|introduced|presented|emphasi[sz]ed|stressed|insisted|"
+    "felt|informed|told|wondered|wanted|admitted|confirmed|concluded|described|discussed|talked|"
+    "supposed|questioned|opposed|supported|preferred|hoped|expected|reminded|raised|shared|decided|"
+    "offered|clarified|warned|thanked|liked|advised|commented|requested|urged|promised|voted|moved"
 )
 _FRAME = re.compile(
     r"(?P<lead>(?:\w+, |(?:Then|And|But|So) )?)(?P<subject>[^,;]{1,70}?) (?:also |then |further |first )?"
@@ -34,6 +34,7 @@ _TALK = re.compile(
 )
 _SURE_OF_SPEAKER = 0.6
 _LONGEST_SUBJECT = 5
+_NAMED_WITHIN = 4
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,13 @@ def make_claim(sentence: str, passage: Passage, facts: Facts) -> Claim:
         return Claim(None, support)
     if not all(any(q.speaker == name or names(q, name) for q in quotes) for name in speakers_in(text, facts)):
         return Claim(None, support)
+    named_elsewhere = set(words(" ".join(facts.names(statement[:1].lower() + statement[1:])))) - facts.labels
+    if not named_elsewhere <= {
+        word
+        for place in passage.around(places, _NAMED_WITHIN)
+        for word in words(passage.excerpts[place].cleaned)
+    }:
+        return Claim(None, support)
     return Claim(text, support, quotes, statement, premise)
 
 
@@ -91,7 +99,7 @@ def _attributed(
     """The sentence as it is if the right person says it, or with the right person where that is clear."""
     subject, said_by = frame["subject"], passage.excerpts[places[0]].speaker
     unnamed = subject.lower() in _UNNAMED
-    if _is_anyone(subject) and not unnamed:
+    if _is_anyone(subject) and not unnamed and not speaker:
         if not settles(sentence, _premise(passage, places)):
             return sentence
         if not frame["that"]:

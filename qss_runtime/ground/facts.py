@@ -71,7 +71,7 @@ class Facts:
 
     def __init__(self, meeting: Meeting) -> None:
         self.speakers = list(dict.fromkeys(turn.speaker for turn in meeting.turns if turn.speaker))
-        self._meeting = meeting
+        self.labels = frozenset(words(" ".join(self.speakers)))
         self._text = "\n".join([*self.speakers, *(piece.cleaned for piece in meeting.pieces)]).casefold()
         said = words(self._text)
         self._running = f" {' '.join(said)} "
@@ -85,7 +85,7 @@ class Facts:
         """The names, numbers and addresses in `text` that the document lacks."""
         found = [match[0] for _, match in numbers(text) if not self._has_number(match[0])]
         found += [address for address in addresses(text) if address.casefold() not in self._text]
-        return found + [name for name in self._names(text) if not self.has_phrase(name)]
+        return found + [name for name in self.names(text) if not self.has_phrase(name)]
 
     def has_phrase(self, phrase: str) -> bool:
         return f" {' '.join(words(phrase))} " in self._running
@@ -97,7 +97,7 @@ class Facts:
     def _digits(self) -> set[str]:
         return set(re.findall(r"\d+(?:[.,:]\d+)*", self._text))
 
-    def _names(self, text: str) -> Iterator[str]:
+    def names(self, text: str) -> Iterator[str]:
         """Runs of capitalised words, and words that mix scripts or digits."""
         run: list[str] = []
         end = 0

@@ -4,9 +4,12 @@ import re
 
 from qss_runtime.ground.evidence import Excerpt, Passage
 from qss_runtime.ground.facts import Facts
-from qss_runtime.words import word_set, words
+from qss_runtime.words import FUNCTION_WORDS, word_set, words
 
-_INTRODUCTION = re.compile(r"\b(?:my name(?: is|'s)|this is|i am|i'm)\b", re.IGNORECASE)
+_INTRODUCTION = re.compile(r"\b(?:my name|this is|i am|i['’]m)\b", re.IGNORECASE)
+_ACTS = re.compile(
+    r"\w+ (?:also |then )?(?:said|thought|told|was|had|and|\w+ed that)\b"
+)  # "A said", not "A roof"
 _TITLES = word_set("the mr mrs ms dr hon councillor council member speaker")
 
 
@@ -15,7 +18,12 @@ def speakers_in(text: str, facts: Facts) -> list[str]:
     running = f" {' '.join(words(text))} "
     found = [name for name in facts.speakers if f" {' '.join(words(name))} " in running]
     found = [name for name in found if not any(name != other and name in other for other in found)]
-    capitals = {word.casefold() for word in re.findall(r"\b[A-Z]\w+", text)} - _TITLES
+    found = [
+        name
+        for name in found
+        if not (name.lower() in FUNCTION_WORDS and text.startswith(f"{name} ") and not _ACTS.match(text))
+    ]
+    capitals = {word.casefold() for word in re.findall(r"\b[A-Z]\w+", text)} - _TITLES - FUNCTION_WORDS
     capitals -= {word for name in found for word in words(name)}
     owners = (
         [name for name in facts.speakers if word in words(name.split("(")[0])] for word in sorted(capitals)

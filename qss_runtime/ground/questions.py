@@ -27,7 +27,7 @@ def is_sound(text: str, facts: Facts) -> bool:
 def choose_heading(
     outputs: Sequence[Output], query: str, summary: str, passage: Passage, facts: Facts
 ) -> str | None:
-    """The subject of the generator's own query, which saw the whole span, or else the questioner's heading."""
+    """The subject of the generator's own query, which saw the whole span, or the questioner's heading."""
     subject = _TOPIC_OF.fullmatch(query)
     offers = [subject[1]] if subject and overlap(subject[1], summary) >= 0.5 else []
     for heading in [*offers, *(output.parts[0].rstrip(".") for output in outputs)]:
@@ -83,12 +83,11 @@ def _asks_the_right_person(question: str, sentences: Sequence[str], facts: Facts
 
 def key_phrase(summary: str, question: str, passage: Passage, facts: Facts) -> str:
     """A heading for want of a better: the words in a row that are most particular to the span."""
-    labels = {word for speaker in facts.speakers for word in words(speaker)}
     text = f"{question} {summary}"
     found = [
         match
         for match in re.finditer(r"[^\W\d_]+", text)
-        if content(match[0]) and match[0].lower() not in labels
+        if content(match[0]) and match[0].lower() not in facts.labels
     ]
     pairs = [f"{a[0]} {b[0]}" for a, b in pairwise(found) if text[a.end() : b.start()] == " "]
     phrases = [phrase for phrase in [*pairs, *(match[0] for match in found)] if facts.has_phrase(phrase)]

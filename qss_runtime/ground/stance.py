@@ -11,24 +11,26 @@ _DENIAL = re.compile(
     r"oppos\w+|reject\w*|disagree\w*|dislike\w*|un(?:able|necessary|likely))\b|n['’]t\b",
     re.IGNORECASE,
 )
+_CURRENCY = re.compile("[$£€¥]")
 _SCOPE = re.compile(r"(?:\s+(?!but\b|so\b|because\b|and\b)[\w'’-]+){1,4}")
 _SETTLED = re.compile(
     r"\b(?:decided|approved|passed|adopted|rejected|(?:they|team|group|all) agreed)\b", re.IGNORECASE
 )
 _INTENT = re.compile(
-    r"\b(?:agree|decid|decision|approv|let's|we have to|we must|we(?:'ll| will|'re going|'re gonna))",
+    r"\b(?:agree|decid|decision|approv|let['’]s|we(?: have to| must| will|['’](?:ll|re go)))",
     re.IGNORECASE,
 )
 
 
 def overstates(claim: str, best: str, premise: str) -> bool:
-    """Whether the claim adds or loses a negation, settles what was not settled, or moves an address."""
+    """Whether the claim adds or loses a negation, settles what was not settled, or swaps an address or currency."""
     if _DENIAL.search(claim):
         if not _DENIAL.search(premise):
             return True
     elif _denied(best) & set(content(claim)):
         return True
-    return settles(claim, premise) or any(address not in best for address in addresses(claim))
+    moved = set(_CURRENCY.findall(claim)) - set(premise) if _CURRENCY.search(premise) else set()
+    return bool(moved) or settles(claim, premise) or any(address not in best for address in addresses(claim))
 
 
 def settles(claim: str, premise: str) -> bool:

@@ -13,9 +13,10 @@ from qss_runtime.model.cores import usable_cores
 from qss_runtime.model.manifest import Part
 from qss_runtime.model.sessions import Place, Session, cuda_problem
 from qss_runtime.model.vocabulary import Vocabulary
-from qss_runtime.request import Device
+from qss_runtime.request import Device, checked_count
 
 _MOST_WORKERS = 4
+_MOST_THREADS = 1024
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 _USES = {
@@ -33,8 +34,7 @@ class Model:
     ) -> None:
         if device not in get_args(Device):
             raise UsageError(f"device must be one of {', '.join(get_args(Device))}, not {device!r}")
-        if threads is not None and threads < 1:
-            raise UsageError("threads must be at least 1")
+        threads = checked_count("threads", threads, _MOST_THREADS)
         if device == "cuda" and (problem := cuda_problem()):
             raise ModelError(f"CUDA cannot be used: {problem}")
         if folder is None:

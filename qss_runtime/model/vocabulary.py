@@ -40,6 +40,7 @@ class Vocabulary:
         return [self._tokenizer.id_to_token(i) or "" for i in range(self._tokenizer.get_vocab_size())]
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
+        texts = [text.encode(errors="replace").decode() for text in texts]  # a lone surrogate is no character
         return [each.ids for each in self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)]
 
     def _without_bar(self, ids: list[int]) -> list[int]:

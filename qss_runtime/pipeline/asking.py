@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from qss_runtime.ask.locate import choose_span, is_discussed, lacks_the_number
+from qss_runtime.ask.locate import choose_span, is_discussed, lacks_the_number, seeks_a_fact
 from qss_runtime.ask.overview import OVERVIEW, Kind, gather, whole_meeting_kinds
 from qss_runtime.ask.ranking import best_excerpts, rank
 from qss_runtime.generate.generator import Report, within
@@ -44,7 +44,7 @@ def ask(batch: Batch, jobs: Sequence[Job], report: Report) -> None:
             group = next(groups)
             unwritten.difference_update(group)
             if not batch.options.raw:
-                _come_to_the_point(batch, group)
+                _come_to_the_point(batch, [draft for draft in group if seeks_a_fact(draft.query)])
         else:
             waiting[0].job.hand_over(waiting.popleft())
 
@@ -62,7 +62,7 @@ def _come_to_the_point(batch: Batch, drafts: Sequence[Draft]) -> None:
             draft.sentences = [attributed(each, facts) for each in best if each not in cited] + written
         else:
             draft.sentences = quoted(draft.passage, best, draft.query)
-        if lacks_the_number(draft.query, draft.summary):
+        if lacks_the_number(draft.query, " ".join(q.quote for s in draft.sentences for q in s.quotes)):
             draft.sentences = []
 
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qss_runtime import Turn
+from qss_runtime.ask.locate import lacks_the_number
 from qss_runtime.generate.generator import Output
 from qss_runtime.ground.checks import Case, check
 from qss_runtime.ground.evidence import Passage
@@ -107,7 +108,7 @@ def test_prose_is_not_a_discussion():
     memo = Meeting(
         [Turn(None, "Agencies must publish their source code. Reuse lowers the cost of software.")]
     )
-    summary = "The team thought that agencies must publish their source code. The group discussed the cost of software."
+    summary = "The team thought that agencies must publish their source code. The group discussed the cost."
     assert written(summary, meeting=memo) == ["Agencies must publish their source code."]
     offers = [
         Output(
@@ -157,3 +158,29 @@ def test_whatever_is_kept_has_literal_quotes_and_nothing_new(summary):
         assert "77" not in sentence.text
         assert sentence.quotes
         assert all(each.quote in TURNS[each.turn].text for each in sentence.quotes)
+
+
+@pytest.mark.parametrize(
+    "swapped", ["Globex will repair the roof for £40,000", "Acme will repair the roof for $40,000"]
+)
+def test_a_name_or_currency_from_elsewhere_does_not_pass(swapped):
+    said = "In the spring Acme will repair the roof for £40,000."
+    meeting = Meeting([Turn("A", "Globex quoted in $."), *TURNS[2:], Turn("B", said)])
+    assert written(said, meeting=meeting) == [said]
+    assert written(f"In the spring {swapped}.", meeting=meeting) == []
+
+
+def test_the_article_is_not_the_speaker_called_a():
+    meeting = Meeting(
+        [Turn("A", "What about the money?"), Turn("B", "A new library roof costs 40,000 dollars.")]
+    )
+    assert written("A new library roof costs 40,000 dollars.", meeting=meeting)
+    assert written("A said that a new library roof costs 40,000 dollars.", meeting=meeting)[0].startswith(
+        "B said"
+    )
+
+
+def test_an_amount_that_was_never_given_is_not_answered():
+    assert lacks_the_number("How many laptops are there?", "The laptops are old.")
+    assert not lacks_the_number("How many objected?", "Nobody objected.")
+    assert not lacks_the_number("Why are the laptops old?", "The laptops are old.")

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import get_args
 
+import numpy as np
 import pytest
 
 import tiny
@@ -265,3 +266,17 @@ def test_threads_follow_a_containers_quota(tmp_path, monkeypatch, files, limited
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert usable_cores(tmp_path) == (1 if limited else 3)
+
+
+def test_arguments_are_taken_as_they_are_meant(summarizer):
+    request = Request(TURNS, np.int64(2), "roof caf\udce9?", spans=[[(8, 12)]], options=RAW)
+    assert [pair.turns for pair in summarizer.run(request).pairs] == [((8, 12),)]
+    for wrong in ({"k": True}, {"k": "2"}, {"questions": [None]}):
+        with pytest.raises(UsageError):
+            Request(TURNS, **wrong)
+
+
+def test_use_after_a_fork_is_refused(summarizer, monkeypatch):
+    monkeypatch.setattr("os.getpid", lambda: 0)
+    with pytest.raises(UsageError, match="fork"):
+        summarizer.suggest(TURNS)
