@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from qss_runtime.request import Fusion
+from qss_runtime.words import NUMBER_WORDS
 
 BOS, PAD, EOS = 0, 1, 2
 CHUNK = 512
@@ -24,6 +25,14 @@ OPENINGS = {
 `question` reads a summary in place of a span, and writes its heading and a question that it answers.
 """
 
+
+def _unstuttered(repeat: re.Match[str]) -> str:
+    """Numbers and names are meant: fifty fifty, Bora Bora."""
+    word, last = repeat[1], repeat[0].rpartition(" ")[2]
+    meant = word.lower() in NUMBER_WORDS or (last[0].isupper() and last.split("'")[0] != "I")
+    return repeat[0] if meant else word
+
+
 _CLEANING: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(r"\{[a-z ]*\}"), " "),  # {vocalsound}
     (re.compile(r"\b(?:[A-Z]_)+"), lambda match: match[0].replace("_", "")),  # T_V_
@@ -37,7 +46,7 @@ _CLEANING: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
     ),
     (re.compile(r"\s+"), " "),
     (re.compile(r" ([,?!;:]|\.(?!\w)|'(?:s|m|d|re|ve|ll|t)\b)"), r"\1"),
-    (re.compile(r"(?<![\w'])([a-z']+)(?: \1\b(?!'))+", re.IGNORECASE), r"\1"),  # the the
+    (re.compile(r"(?<![\w'])([a-z']+)(?: \1\b(?!'))+", re.IGNORECASE), _unstuttered),  # the the
     (re.compile(r"([,.?!])[,.]+"), r"\1"),
     (re.compile(r"^[ ,.?!]+| $"), ""),
 ]

@@ -7,9 +7,7 @@ from qss_runtime.ground.facts import Facts
 from qss_runtime.words import FUNCTION_WORDS, word_set, words
 
 _INTRODUCTION = re.compile(r"\b(?:my name|this is|i am|i['’]m)\b", re.IGNORECASE)
-_ACTS = re.compile(
-    r"\w+ (?:also |then )?(?:said|thought|told|was|had|and|\w+ed that)\b"
-)  # "A said", not "A roof"
+_ACTS = re.compile(r"\w+ (?:also |then )?(?:said|thought|told|was|had|and|\w+ed that)\b")
 _TITLES = word_set("the mr mrs ms dr hon councillor council member speaker")
 
 
@@ -18,24 +16,21 @@ def speakers_in(text: str, facts: Facts) -> list[str]:
     running = f" {' '.join(words(text))} "
     found = [name for name in facts.speakers if f" {' '.join(words(name))} " in running]
     found = [name for name in found if not any(name != other and name in other for other in found)]
-    found = [
-        name
-        for name in found
-        if not (name.lower() in FUNCTION_WORDS and text.startswith(f"{name} ") and not _ACTS.match(text))
-    ]
     capitals = {word.casefold() for word in re.findall(r"\b[A-Z]\w+", text)} - _TITLES - FUNCTION_WORDS
     capitals -= {word for name in found for word in words(name)}
     owners = (
         [name for name in facts.speakers if word in words(name.split("(")[0])] for word in sorted(capitals)
     )
     partly = [names[0] for names in owners if len(names) == 1]
-    # A label such as Marketing or Chair is also an ordinary word.
-    written = [
-        name
-        for name in found
-        if name in text or text.lower().startswith((name.lower(), f"the {name.lower()}"))
-    ]
-    return list(dict.fromkeys(written + partly))
+    return list(dict.fromkeys([name for name in found if _is_meant(name, text)] + partly))
+
+
+def _is_meant(label: str, text: str) -> bool:
+    """A label such as Marketing, Chair or A is also an ordinary word."""
+    if label.lower() in FUNCTION_WORDS and text.startswith(f"{label} "):
+        return bool(_ACTS.match(text))
+    name = re.escape(label)
+    return bool(re.search(rf"(?<!\w){name}(?!\w)|^(?i:(?:the )?{name})(?!\w)", text))
 
 
 def naming(person: str, places: list[int], passage: Passage) -> int | None:
@@ -56,7 +51,9 @@ def naming(person: str, places: list[int], passage: Passage) -> int | None:
 
 
 def names(excerpt: Excerpt, person: str) -> bool:
-    name = [word for word in words(person.split("(")[0]) if word not in _TITLES and word != "and"]
+    name = [
+        word for word in words(person.split("(")[0]) if word not in _TITLES and word not in ("a", "and", "i")
+    ]
     said = words(excerpt.cleaned)
     return bool(name) and (
         set(name) <= set(said) or (person.istitle() and len(name) == 2 and _called(excerpt, name))

@@ -19,6 +19,7 @@ seeded = settings(derandomize=True, max_examples=100, deadline=None)
         ("Mm-hmm .", ""),
         ("It 's a 5 mm gap", "It's a 5 mm gap"),
         ("UM and the ERM group use .NET", "UM and the ERM group use .NET"),
+        ("I I think fifty fifty on Bora Bora", "I think fifty fifty on Bora Bora"),
         ("it's s cheap", "it's s cheap"),
     ],
 )
