@@ -15,7 +15,8 @@ On a CPU:
   call, hour, hansard
                 suggest and ask, with each stage beside its floor
   folder        qss-run on a folder of test meetings
-  transformers  the headline's work in transformers; the slowest section
+  transformers, optimum
+                the headline's work in that peer; the slowest sections
 With --device cuda, where transformers comes from this environment:
   same, folder, hour
 """

@@ -82,7 +82,14 @@ def open_optimum(folder: str, threads: int, device: str) -> Runner:
     model = ORTModelForSeq2SeqLM.from_pretrained(
         folder, session_options=options, provider=provider, use_merged=False, use_io_binding=False
     )
-    return lambda work: generate(model, model.encoder, work["spans"], work)
+
+    def run(work: Work) -> list[list[int]]:
+        """Spans of one chunk need no padding and gain from a batch. Longer ones go alone, as above."""
+        spans = work["spans"]
+        groups = [spans] if all(len(span["rows"]) == 1 for span in spans) else [[span] for span in spans]
+        return [ids for group in groups for ids in generate(model, model.encoder, group, work)]
+
+    return run
 
 
 def open_ctranslate2(folder: str, threads: int, device: str, workers: int = 1) -> Runner:

@@ -40,7 +40,7 @@ def _work(peer: Data) -> str:
 
 def _cpu(results: Data) -> Iterator[Table]:
     if "headline" in results:
-        yield _headline(results["headline"], results.get("transformers"))
+        yield _headline(results["headline"], results.get("transformers"), results.get("optimum"))
     if "engines" in results:
         yield _engines(results["engines"])
     documents = {label: results[name] for name, label in _DOCUMENTS.items() if name in results}
@@ -63,9 +63,10 @@ def _cpu(results: Data) -> Iterator[Table]:
     yield "Sizes (a peer's model is the generator alone)", ["Engine", "Install", "Model"], rows
 
 
-def _headline(own: Data, peer: Data | None) -> Table:
+def _headline(own: Data, peer: Data | None, optimum: Data | None) -> Table:
     labels = {"same": "QSS, the same work", "default": "QSS, default", "fast": "QSS, --fast"}
     runs = {f"transformers {peer['version']}, float32": peer} if peer else {}
+    runs |= {f"optimum {optimum['version']}, float32": optimum} if optimum else {}
     runs |= {label: own[name] for name, label in labels.items()}
     rows = [
         [

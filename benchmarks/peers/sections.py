@@ -119,12 +119,16 @@ class Bench:
         return {name: self.command(self.qmsum / MEETING, "-k", K, *flags) for name, flags in settings.items()}
 
     def transformers(self, saved: Data) -> Data:
+        return self._headline_in("transformers", saved)
+
+    def optimum(self, saved: Data) -> Data:
+        return self._headline_in("optimum", saved)
+
+    def _headline_in(self, peer: str, saved: Data) -> Data:
         if "headline" not in saved:
-            raise click.UsageError("transformers repeats the work of the headline section: run that first")
+            raise click.UsageError(f"{peer} repeats the work of the headline section: run that first")
         document = Document(self.qmsum / MEETING, self.model)
-        return self.peer(
-            "transformers", document, document.work(saved["headline"]["same"]["pairs"], "all", BEAMS)
-        )
+        return self.peer(peer, document, document.work(saved["headline"]["same"]["pairs"], "all", BEAMS))
 
     def engines(self, _: Data) -> Data:
         """CTranslate2 cannot fuse chunks, so here every span is one chunk."""
@@ -213,6 +217,7 @@ SECTIONS: dict[str, dict[str, Section]] = {
             "folder",
             "hansard",
             "transformers",
+            "optimum",
         )
     },
     "cuda": {"same": Bench.gpu_same, "folder": Bench.gpu_folder, "hour": Bench.gpu_hour},

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count, islice, pairwise
+from math import ceil
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from qss_runtime.text import BOS, EOS, Chunk, chunk
 
 WAVE_TOKENS = 24_000
 """Source and beam tokens in one document's wave, padding included. Each takes 24 KiB in int8."""
+_CPU_SPANS = 6  # enough to pay for reading the weights; more would only delay the first pair
 _BEAM_TOKENS = 256
 _ENCODED = 0.7
 _LEAST_SUMMARY = 68
@@ -88,7 +90,10 @@ class Generator:
         rows = [chunk(s.tokens, p, fusion, self._row) for s, p in zip(sources, prefixes, strict=True)]
         waiting = deque(range(len(sources)))
         while waiting:
-            costs = (_kept(rows[i]) + beams * _BEAM_TOKENS for i in waiting)
+            waves = ceil(len(waiting) / _CPU_SPANS) if self._model.place == "cpu" else 1
+            costs = (
+                _kept(rows[i]) + beams * _BEAM_TOKENS for i in islice(waiting, ceil(len(waiting) / waves))
+            )
             size, cost = _fitting(costs, min(WAVE_TOKENS * documents, self._most_tokens))
             members, done = list(islice(waiting, size)), len(sources) - len(waiting)
             part = within(report, done / len(sources), (done + size) / len(sources))
