@@ -40,7 +40,8 @@ _NO_SUBJECT = FUNCTION_WORDS | word_set(
     follow ups agreed agree need needs needed responsible owners owner dos tl dr place"""
 )
 _FORM = re.compile(
-    r"\b(?:in|as|with|using) (?:\w+ ){0,3}(?:sentences?|paragraphs?|words|bullets?(?: points)?|dates|owners)\b"
+    r"\b(?:in|as|with|using) (?:\w+ ){0,3}"
+    r"(?:sentences?|paragraphs?|words|bullets?(?: points)?|dates|owners)\b"
     r"|(?<=the )(?:top )?(?:\d+|two|three|four|five|ten)\b",
     re.IGNORECASE,
 )

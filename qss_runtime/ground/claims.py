@@ -26,8 +26,8 @@ _ACCORDING = re.compile(r"(?P<lead>According to )(?P<subject>[^,]{1,70})(?P<that
 _PRONOUNS = word_set("he she")
 _UNNAMED = _PRONOUNS | {"one speaker", "another speaker", "the speaker"}
 _NOBODY_IN_PARTICULAR = word_set(
-    "the a an one another other some all everyone they we it this team teammates group meeting members member "
-    "speaker speakers participants participant people and of"
+    "the a an one another other some all everyone they we it this team teammates group meeting members "
+    "member speaker speakers participants participant people and of"
 )
 _TALK = re.compile(
     r"\b(?:the (?:team|group|meeting)|speakers?|teammates|participants|discuss\w+)\b", re.IGNORECASE

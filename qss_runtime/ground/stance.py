@@ -23,7 +23,7 @@ _INTENT = re.compile(
 
 
 def overstates(claim: str, best: str, premise: str) -> bool:
-    """Whether the claim adds or loses a negation, settles what was not settled, or swaps an address or currency."""
+    """Whether the claim adds or loses a negation, invents a decision, or swaps an address or currency."""
     if _DENIAL.search(claim):
         if not _DENIAL.search(premise):
             return True

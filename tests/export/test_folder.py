@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -17,9 +18,11 @@ import tiny
 from qss_export import Sources, export
 from qss_export.cli import main
 from qss_export.verify import generator_errors
-from qss_runtime import ModelError, Summarizer
+from qss_runtime import ModelError, Options, Summarizer
 from qss_runtime.model.cache import default_folder
+from qss_runtime.model.encoding import encode
 from qss_runtime.model.folder import Model
+from qss_runtime.text import Chunk
 
 OTHERS = ["questioner", "locator", "ranker", "entailment"]
 IDS = [0, *range(300, 340), 2]
@@ -167,3 +170,14 @@ def test_verifying_other_weights_fails(tiny_sources, tiny_folders, tmp_path):
     tiny.save("bart", tmp_path / "other", init_std=0.21)
     with pytest.raises(ModelError, match="does not match"):
         list(compare(tiny_folders["float32"], replace(tiny_sources, generator=tmp_path / "other")))
+
+
+def test_a_folder_of_format_1_still_opens(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "stored" / "format-1.tar.xz", tmp_path, filter="data")
+    (states,) = encode(Model(tmp_path, "cpu", 1, False), "generator", [Chunk([0, 300, 301, 2], range(1, 2))])
+    assert states[0, :4] == pytest.approx([0.429, 0.593, 2.304, -0.126], abs=0.02)
+    summarizer = Summarizer(tmp_path)
+    assert summarizer.suggest(tiny.SAMPLE, 2).pairs[0].evidence
+    assert (
+        summarizer.ask(tiny.SAMPLE, "Why was the roof postponed?", options=Options(raw=True)).pairs[0].summary
+    )
