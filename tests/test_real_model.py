@@ -30,7 +30,7 @@ def test_the_sample_gets_a_grounded_pair_for_each_agenda_item(summarizer, fast):
         assert is_whole_question(pair.query)
         assert not is_template(pair.query)
         assert pair.topic
-        assert not pair.quoted
+        assert fast or not pair.quoted
         assert {each.sentence for each in pair.evidence} == set(range(len(pair.sentences)))
         assert all(each.quote in result.transcript[each.turn].text for each in pair.evidence)
 

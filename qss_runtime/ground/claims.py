@@ -73,6 +73,7 @@ def make_claim(sentence: str, passage: Passage, facts: Facts) -> Claim:
     text = text and _with_quoted_numbers(text, passage, places)
     quotes = [passage.excerpts[place] for place in sorted(set(places))]
     premise = _premise(passage, places)
+    text = text and _with_quoted_case(text, premise, facts)
     if not text or facts.invented(text) or overstates(text, passage.excerpts[places[0]].cleaned, premise):
         return Claim(None, support)
     if not all(any(q.speaker == name or names(q, name) for q in quotes) for name in speakers_in(text, facts)):
@@ -155,6 +156,17 @@ def _with_quoted_numbers(sentence: str, passage: Passage, places: list[int]) -> 
         if spelling.lower() != match[0].lower():
             sentence = sentence[: match.start()] + spelling + sentence[match.end() :]
     return sentence
+
+
+def _with_quoted_case(sentence: str, premise: str, facts: Facts) -> str:
+    """The generator gets round a forbidden repeat with a capital: "this period of Time"."""
+    said = set(re.findall(r"\w+", premise))
+
+    def mended(word: re.Match[str]) -> str:
+        lower = word[0].lower()
+        return lower if lower in said and word[0] not in said and lower not in facts.labels else word[0]
+
+    return re.sub(r"(?<=[a-z] )[A-Z][a-z]+\b(?! [A-Z])", mended, sentence)
 
 
 def _premise(passage: Passage, places: list[int]) -> str:

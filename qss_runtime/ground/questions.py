@@ -35,7 +35,11 @@ def choose_heading(
         foreign = [stem for stem in stems if stem not in passage]
         # A heading opens with a capital whether or not its first word is a name.
         lowered = heading if stems[:1] == foreign[:1] else heading[:1].lower() + heading[1:]
-        fits = stems and len(words(heading)) <= _LONGEST_HEADING and len(foreign) <= len(stems) // 3
+        fits = (
+            0 < len(stems) == len(set(stems))
+            and len(words(heading)) <= _LONGEST_HEADING
+            and len(foreign) <= len(stems) // 3
+        )
         if fits and is_sound(lowered, facts):
             return capitalised(heading)
     return None

@@ -11,6 +11,9 @@ _DENIAL = re.compile(
     r"oppos\w+|reject\w*|disagree\w*|dislike\w*|un(?:able|necessary|likely))\b|n['’]t\b",
     re.IGNORECASE,
 )
+_ALL_OF_THEM = re.compile(r"The (?:team|group)\b")
+_ONESELF = re.compile(r"\b(?:I(?! (?:think|mean|guess))|[Mm]y)\b")
+_WE = re.compile(r"\b(?:we|our|us|let['’]s)\b", re.IGNORECASE)
 _CURRENCY = re.compile("[$£€¥]")
 _SCOPE = re.compile(r"(?:\s+(?!but\b|so\b|because\b|and\b)[\w'’-]+){1,4}")
 _SETTLED = re.compile(
@@ -23,11 +26,13 @@ _INTENT = re.compile(
 
 
 def overstates(claim: str, best: str, premise: str) -> bool:
-    """Whether the claim adds or loses a negation, invents a decision, or swaps an address or currency."""
+    """Whether the claim changes a negation, address or currency, or makes one voice a joint decision."""
     if _DENIAL.search(claim):
         if not _DENIAL.search(premise):
             return True
     elif _denied(best) & set(content(claim)):
+        return True
+    if _ALL_OF_THEM.match(claim) and _ONESELF.search(best) and not _WE.search(best):
         return True
     moved = set(_CURRENCY.findall(claim)) - set(premise) if _CURRENCY.search(premise) else set()
     return bool(moved) or settles(claim, premise) or any(address not in best for address in addresses(claim))

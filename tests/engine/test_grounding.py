@@ -127,7 +127,11 @@ def test_a_question_is_whole_new_and_invents_nothing():
         "What was bid?",
         "How high was the bid?",
     ]
-    offers = [Output(["Bids in Paris", *questions], [0] * 6), Output(["Roof bids"], [-1] * 6)]
+    offers = [
+        Output(["Bids in Paris", *questions], [0] * 6),
+        Output(["Roof bid bids"], [0]),
+        Output(["Roof bids"], [-1] * 6),
+    ]
     assert choose_question(offers, "", [summary], ["What was bid?"], FACTS) == "How high was the bid?"
     assert choose_heading(offers, "", summary, Passage(MEETING, MEETING.whole), FACTS) == "Roof bids"
 
@@ -184,3 +188,13 @@ def test_an_amount_that_was_never_given_is_not_answered():
     assert lacks_the_number("How many laptops are there?", "The laptops are old.")
     assert not lacks_the_number("How many objected?", "Nobody objected.")
     assert not lacks_the_number("Why are the laptops old?", "The laptops are old.")
+
+
+def test_a_stray_capital_is_lowered():
+    assert written("Volunteers cleared the Gutters.") == ["Volunteers cleared the gutters."]
+
+
+@pytest.mark.parametrize(("who", "passes"), [("We", True), ("I", False)])
+def test_what_one_person_did_is_not_the_teams(who, passes):
+    meeting = Meeting([Turn("Guest", f"{who} built a website for medical literature.")])
+    assert bool(written("The team built a website for medical literature.", meeting=meeting)) == passes

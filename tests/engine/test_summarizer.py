@@ -98,10 +98,12 @@ def test_given_spans_are_used_and_checked(summarizer):
         summarizer.run(Request(TURNS, spans=(((900, 901),),)))
 
 
-def test_answers_come_in_the_order_of_the_questions(summarizer):
+def test_answers_come_in_the_order_of_the_questions(summarizer, monkeypatch):
+    monkeypatch.setattr("qss_runtime.pipeline.asking.is_discussed", lambda asked, *_: "roof" in asked)
     questions = ["Why was the roof repair postponed?", "What were the votes?", "What about zebras?"] * 2
     pairs = summarizer.ask(TURNS, questions).pairs
     assert [pair.query for pair in pairs] == questions
+    assert pairs[0].evidence
     assert "four votes to one" in pairs[1].summary
     assert pairs[2].summary is None
 
@@ -141,7 +143,7 @@ def test_a_shared_batch_equals_its_requests_alone(tiny_model):
     assert (type(alone[1]), type(alone[3])) == (InputError, Cancelled)
 
 
-def test_running_out_of_memory_shrinks_the_wave(tiny_model, summarizer, monkeypatch):
+def test_running_out_of_memory_shrinks_the_wave(tiny_folders, monkeypatch):
     sizes, wave = [], generator.Wave
 
     def small_wave(model, role, memory, states, tick):
@@ -150,9 +152,10 @@ def test_running_out_of_memory_shrinks_the_wave(tiny_model, summarizer, monkeypa
             raise OutOfMemory
         return wave(model, role, memory, states, tick)
 
+    summarizer = Summarizer(tiny_folders["float32"])
     expected = summarizer.suggest(TURNS, 8, options=RAW)
     monkeypatch.setattr(generator, "Wave", small_wave)
-    assert Summarizer(tiny_model).suggest(TURNS, 8, options=RAW) == expected
+    assert summarizer.suggest(TURNS, 8, options=RAW) == expected
     assert sizes[0] > 2
 
 

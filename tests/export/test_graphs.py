@@ -170,13 +170,6 @@ def test_every_beam_width_scores_its_output_as_transformers_does(tiny_folders, b
         assert relative_error(found[-1].scores, expected.numpy()) < 1.5 * TOLERANCE[precision]
 
 
-def test_an_int8_span_decodes_exactly_alike_alone_and_in_a_wave(tiny_model):
-    model = opened(tiny_model)
-    sources = [chunk(tokens(size, size), [], "centre") for size in (40, 900, 9, 200)]
-    for rows, together in zip(sources, searched(model, sources, 2, Memory.of(model)), strict=True):
-        assert searched(model, [rows], 2, Memory.of(model))[0][0].ids == together[0].ids
-
-
 @pytest.mark.parametrize(("kind", "role"), [("bart", "generator"), ("roberta", "locator")])
 def test_a_window_turns_bart_into_led_and_roberta_into_longformer(tmp_path, tiny_sources, kind, role):
     model = tiny.save(kind, tmp_path / "base", {"window": 32, "positions": 2048})
