@@ -78,14 +78,15 @@ def make_claim(sentence: str, passage: Passage, facts: Facts) -> Claim:
         return Claim(None, support)
     if not all(any(q.speaker == name or names(q, name) for q in quotes) for name in speakers_in(text, facts)):
         return Claim(None, support)
-    named_elsewhere = set(words(" ".join(facts.names(statement[:1].lower() + statement[1:])))) - facts.labels
-    if not named_elsewhere <= {
-        word
-        for place in passage.around(places, _NAMED_WITHIN)
-        for word in words(passage.excerpts[place].cleaned)
-    }:
+    if _has_a_name_from_elsewhere(statement, places, passage, facts):
         return Claim(None, support)
     return Claim(text, support, quotes, statement, premise)
+
+
+def _has_a_name_from_elsewhere(statement: str, places: list[int], passage: Passage, facts: Facts) -> bool:
+    named = set(words(" ".join(facts.names(statement[:1].lower() + statement[1:])))) - facts.labels
+    nearby = (passage.excerpts[place].cleaned for place in passage.around(places, _NAMED_WITHIN))
+    return bool(named) and not named <= set(words(" ".join(nearby)))
 
 
 def _attributed(

@@ -109,8 +109,6 @@ class Session:
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # it plans for each shape, and shapes seldom repeat
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.add_session_config_entry("session.dynamic_block_base", "4")  # spans differ in length
-        options.add_session_config_entry("session.use_env_allocators", "1")
         providers: list[Any] = ["CPUExecutionProvider"]
         if place == "cuda":
             settings = {
@@ -120,6 +118,9 @@ class Session:
             }
             options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
             providers.insert(0, (_CUDA, settings))
+        else:
+            options.add_session_config_entry("session.dynamic_block_base", "4")  # spans differ in length
+            options.add_session_config_entry("session.use_env_allocators", "1")
         self.replay = replay and place == "cuda"
         try:
             self.raw = ort.InferenceSession(
