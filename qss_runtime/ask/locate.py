@@ -1,10 +1,13 @@
 """Where a document answers a question, and whether it does at all."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from qss_runtime.ask.ranking import Ranking
+from qss_runtime.ground.checks import Sentence
+from qss_runtime.ground.evidence import Excerpt
 from qss_runtime.ground.facts import Facts, numbers
 from qss_runtime.meeting import Span
 from qss_runtime.words import content, word_set, words
@@ -42,6 +45,15 @@ def is_discussed(question: str, ranking: Ranking, facts: Facts) -> bool:
 def seeks_a_fact(question: str) -> bool:
     """As opposed to an account of what was said on a subject."""
     return not _SUMMARY.match(question)
+
+
+def on_subject(question: str, best: Sequence[Excerpt], sentences: Sequence[Sentence]) -> list[Sentence]:
+    """The sentences that share a word with the question, or were said beside its best answers."""
+    asked = set(content(question))
+    near = {excerpt.turn + step for excerpt in best for step in (-1, 0, 1)}
+    return [
+        s for s in sentences if asked.intersection(content(s.text)) or any(q.turn in near for q in s.quotes)
+    ]
 
 
 def lacks_the_number(question: str, answer: str) -> bool:

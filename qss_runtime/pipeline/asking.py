@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from qss_runtime.ask.locate import choose_span, is_discussed, lacks_the_number, seeks_a_fact
+from qss_runtime.ask.locate import choose_span, is_discussed, lacks_the_number, on_subject, seeks_a_fact
 from qss_runtime.ask.overview import OVERVIEW, Kind, gather, whole_meeting_kinds
 from qss_runtime.ask.ranking import best_excerpts, rank
 from qss_runtime.generate.generator import Report, within
@@ -55,9 +55,10 @@ def _come_to_the_point(batch: Batch, drafts: Sequence[Draft]) -> None:
     for draft, best in zip(
         drafts, best_excerpts(batch.model, asked, lambda _: batch.report("checking")), strict=True
     ):
-        written = [each for each in draft.sentences if each.written]
+        written = on_subject(draft.query, best, [each for each in draft.sentences if each.written])
         cited = {quote for sentence in written for quote in sentence.quotes}
         facts = draft.job.prepared.facts
+        draft.quoted = not written
         if written:
             draft.sentences = [attributed(each, facts) for each in best if each not in cited] + written
         else:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qss_runtime import Turn
-from qss_runtime.ask.locate import lacks_the_number
+from qss_runtime.ask.locate import lacks_the_number, on_subject
 from qss_runtime.generate.generator import Output
 from qss_runtime.ground.checks import Case, check
 from qss_runtime.ground.evidence import Passage
@@ -198,3 +198,8 @@ def test_a_stray_capital_is_lowered():
 def test_what_one_person_did_is_not_the_teams(who, passes):
     meeting = Meeting([Turn("Guest", f"{who} built a website for medical literature.")])
     assert bool(written("The team built a website for medical literature.", meeting=meeting)) == passes
+
+
+def test_an_answer_leaves_out_what_is_beside_the_question():
+    bid, gutters = checked("The lower bid for the roof was 81,000 dollars. Volunteers cleared the gutters.")
+    assert on_subject("How much was the bid?", bid.quotes, [bid, gutters]) == [bid]
