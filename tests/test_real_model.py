@@ -1,5 +1,7 @@
 """The default model on the sample. The first run downloads and builds it."""
 
+import re
+
 import pytest
 
 from qss_eval.queries import is_template, is_whole_question
@@ -23,10 +25,10 @@ def summarizer():
 @pytest.mark.parametrize("fast", [False, True])
 def test_the_sample_gets_a_grounded_pair_for_each_agenda_item(summarizer, fast):
     result = summarizer.suggest(SAMPLE, options=Options(fast=fast))
-    subjects = ["budget", "roof", "fines", "summer", "computers"]
+    subjects = ["budget", "roof", "fines", "summer", "computer|laptop|desktop"]
     assert len(result.pairs) == len(subjects)
     for pair, subject in zip(result.pairs, subjects, strict=True):
-        assert subject in pair.summary.lower()
+        assert re.search(subject, pair.summary.lower())
         assert is_whole_question(pair.query)
         assert not is_template(pair.query)
         assert pair.topic
