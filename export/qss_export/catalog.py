@@ -7,7 +7,7 @@ from typing import Literal
 from qss_runtime.text import OPENINGS
 
 DEFAULT_NAME = "qss-qmsum 1"
-BUILD = 1
+BUILD = 2
 """Raise this whenever the adapters, the bases or the graphs change, so that caches are built again."""
 
 Role = Literal["generator", "query_generator", "questioner", "locator", "ranker", "entailment"]

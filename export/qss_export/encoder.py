@@ -49,7 +49,7 @@ def _states(g: Layers, length: int, *, global_first: bool = False) -> str:
             mixed = g.op("Concat", first, g.op("Slice", mixed, [1], [length], [1]), axis=1)
         if layer == count - 1:  # from here on no token needs another, so only the kept ones go on
             x, mixed = (g.op("Gather", g.op("Reshape", each, [-1, width]), keep) for each in (x, mixed))
-        x = g.residual(x, mixed, names.attention_out.format(layer), names.attention_norm.format(layer), 1)
+        x = g.residual(x, mixed, names.attention_out.format(layer), names.attention_norm.format(layer))
         x = g.feed_forward(x, *(name.format(layer) for name in (names.up, names.down, names.output_norm)))
     return x
 
@@ -69,14 +69,16 @@ def _embed(g: Layers, ids: str, length: int) -> tuple[str, int]:
 
 
 class _Band:
-    """Windowed attention: each block of `reach` queries sees its own block and the two beside it."""
+    """Windowed attention: each block of queries is given its own keys and `reach` more on each side."""
 
     def __init__(self, g: Layers, ids: str, lengths: str, width: int, global_first: bool) -> None:
         reach = g.checkpoint.reach
-        tokens = g.size(ids, 1)
-        starts = g.op("Unsqueeze", g.op("Range", 0, tokens, reach), [1])
-        keys = g.op("Add", starts, np.arange(-reach, 2 * reach))  # [blocks, keys]
-        near = np.abs(np.arange(-reach, 2 * reach) - np.arange(reach)[:, None]) <= reach  # [queries, keys]
+        # Half the block wastes half the masked scores, but copies more keys, for which a GPU lacks room.
+        block = reach if g.precision == "float16" or reach % 2 else reach // 2
+        tokens, offsets = g.size(ids, 1), np.arange(-reach, block + reach)
+        starts = g.op("Unsqueeze", g.op("Range", 0, tokens, block), [1])
+        keys = g.op("Add", starts, offsets)  # [blocks, keys]
+        near = np.abs(offsets - np.arange(block)[:, None]) <= reach  # [queries, keys]
         if global_first:  # token 0 leaves the band and comes back in a column that every query sees
             keys = g.op("Where", g.op("Equal", keys, 0), -1, keys)
             extra = np.array([0] + [-1] * (_GLOBAL_COLUMNS - 1))

@@ -18,6 +18,7 @@ from qss_export.checkpoint import Checkpoint
 from qss_export.graph import WeightFile
 from qss_export.layers import Layers
 from qss_export.sources import Sources
+from qss_export.tiles import TILE
 from qss_runtime.errors import ModelError
 from qss_runtime.model import manifest
 from qss_runtime.model.manifest import MANIFEST, Manifest, Part, Precision
@@ -94,6 +95,7 @@ def _write_part(folder: Path, role: Role, checkpoint: Checkpoint, precision: Pre
             width=config["d_model"],
             length=output,
             openings=checkpoint.settings.openings,
+            tile=TILE if precision == "int8" else 0,
         )
     else:
         head = encoder.token_classifier if role == "locator" else encoder.sequence_classifier

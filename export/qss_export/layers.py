@@ -1,6 +1,7 @@
 """Transformer layers in each precision. Activations are `[batch, tokens, width]`."""
 
 from math import gcd
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from qss_export.quantise import Floats, quantise, rotation
 from qss_runtime.model.manifest import Precision, float_type
 
 _MIDDLE = np.uint8(128)
+_ROTATED = 32  # larger blocks cost more and are no more exact
 _MASKED = -60000.0  # finite in float16, so that a row with nothing to see is not NaN
 
 
@@ -35,35 +37,41 @@ class Layers(Graph):
         name = self.checkpoint.embedding(module)
         return self.lookup(self.checkpoint[name] * self.checkpoint.embedding_scale, ids, name)
 
-    def product(self, x: str, weight: Floats, block: int = 128) -> str:
-        """`x @ weight.T`. In int8, `block` features are rotated together, and each row has its own scale."""
+    def product(self, x: str, weight: Floats, *, rotate: bool = True) -> str:
+        """`x @ weight.T`. In int8, blocks of features are rotated, and each row has its own scale."""
         if self.precision != "int8":
             return self.exact_product(x, weight)
         width = weight.shape[1]
-        block = gcd(block, width)
+        block = gcd(_ROTATED, width) if rotate else 1
         if (x, block) not in self._rounded:
-            self._rounded[x, block] = self._round(x, width, block)
+            self._rounded[x, block] = self.rounded(self._rotated(x, width, block), width)
         rounded, scale = self._rounded[x, block]
-        integers, scales = quantise(weight, block)
-        # The bias stays outside: the operator would multiply it by the row's scale too.
-        y = self.op("com.microsoft.MatMulIntegerToFloat", rounded, integers, self.floats(1), scales, _MIDDLE)
-        return self.op("Mul", y, scale)
+        return self.integer_product(rounded, scale, *quantise(weight, block))
 
-    def _round(self, x: str, width: int, block: int) -> tuple[str, str]:
-        if block > 1:
-            x = self.op("Reshape", x, [0, 0, width // block, block])
-            x = self.op("MatMul", x, self.constant(rotation(block), f"rotation{block}"))
-            x = self.op("Reshape", x, [0, 0, width])
-        largest = self.op("ReduceMax", self.op("Abs", x), [-1])
-        scale = self.op("Add", self.op("Mul", largest, self.floats(1 / 127)), self.floats(1e-20))
+    def integer_product(self, x: str, scale: str, other: Any, other_scale: Any) -> str:
+        """It takes no bias, which the operator would multiply by the row's scale too."""
+        return self.op("com.microsoft.MatMulIntegerToFloat", x, other, scale, other_scale, _MIDDLE)
+
+    def rounded(self, x: str, width: int) -> tuple[str, str]:
+        """Unsigned bytes and each row's scale. A row of zeros has a scale of 0, whatever its bytes are."""
+        scale = self.op("Mul", self.op("ReduceMax", self.op("Abs", x), [-1]), self.floats(1 / 127))
         middles = self.op("Expand", _MIDDLE, self.op("Shape", scale))
-        return self.op("QuantizeLinear", x, scale, middles, axis=2, block_size=width), scale
+        return self.op("QuantizeLinear", x, scale, middles, axis=-1, block_size=width), scale
+
+    def _rotated(self, x: str, width: int, block: int) -> str:
+        if block == 1:
+            return x
+        x = self.op("Reshape", x, [0, 0, width // block, block])
+        x = self.op("MatMul", x, self.constant(rotation(block), f"rotation{block}"))
+        return self.op("Reshape", x, [0, 0, width])
 
     def exact_product(self, x: str, weight: Floats) -> str:
         return self.op("MatMul", x, self.floats(weight.T))
 
     def linear(self, x: str, *modules: str) -> list[str]:
-        """Several linear layers of one input, as one product."""
+        """Several linear layers of one input, as one product unless cutting that apart would cost more."""
+        if self.precision == "int8" and modules[1:]:
+            return [self.linear(x, module)[0] for module in modules]
         weight, bias = (
             np.concatenate([self.checkpoint[f"{module}.{part}"] for module in modules])
             for part in ("weight", "bias")
@@ -79,9 +87,9 @@ class Layers(Graph):
     def norm(self, x: str, module: str) -> str:
         return self.op("LayerNormalization", x, *self._affine(module), epsilon=self.checkpoint.epsilon)
 
-    def residual(self, x: str, update: str, module: str, norm: str, block: int) -> str:
+    def residual(self, x: str, update: str, module: str, norm: str, *, rotate: bool = False) -> str:
         """`norm(x + module(update))`."""
-        y = self.product(update, self.checkpoint[f"{module}.weight"], block)
+        y = self.product(update, self.checkpoint[f"{module}.weight"], rotate=rotate)
         bias = self.floats(self.checkpoint[f"{module}.bias"])
         if self.precision == "float16":  # one kernel on a GPU, but slower than its parts on a CPU
             inputs = (y, x, *self._affine(norm), bias)
@@ -90,8 +98,10 @@ class Layers(Graph):
 
     def feed_forward(self, x: str, up: str, down: str, norm: str) -> str:
         wide = self.product(x, self.checkpoint[f"{up}.weight"])
-        wide = self.op("com.microsoft.BiasGelu", wide, self.floats(self.checkpoint[f"{up}.bias"]))
-        return self.residual(x, wide, down, norm, block=64)
+        # The tanh form takes half the time, and is off by far less than one step of int8.
+        gelu = "FastGelu" if self.precision == "int8" else "BiasGelu"
+        wide = self.op(f"com.microsoft.{gelu}", wide, self.floats(self.checkpoint[f"{up}.bias"]))
+        return self.residual(x, wide, down, norm, rotate=True)
 
     def attention(self, q: str, k: str, v: str, heads: int, *, mask: str = "", lengths: str = "") -> str:
         optional = [mask, "", "", lengths] if lengths else [mask]

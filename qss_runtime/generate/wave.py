@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from qss_runtime.generate.memory import Memory
+from qss_runtime.generate.sources import PaddedSources, TiledSources
 from qss_runtime.model.folder import Model
 from qss_runtime.model.manifest import CANDIDATES, MAX_ROWS, Decoder, float_type
 from qss_runtime.model.sessions import Array, Buffer, Call
 
-_STEPS_BETWEEN_PACKING = 16
+_STEPS_BETWEEN_PACKING = 8
 
 
 class Wave:
-    """The spans' cross-attention keys and values, which every task and beam shares."""
+    """The spans' cross-attention keys and values, which all their beams share, for one `Decoding`."""
 
     def __init__(
         self, model: Model, role: str, memory: Memory, states: Sequence[Array], tick: Callable[[], None]
@@ -28,27 +29,19 @@ class Wave:
         self.spans = memory.rounded(len(states), exact_up_to=8)
         self.quantised = model.precision == "int8"
         longest = memory.rounded(int(self.lengths.max()))
-        heads, width = decoder.heads, decoder.width
-        shape = (heads, longest, width // heads) if self.quantised else (longest, width)
-        dtype = np.int8 if self.quantised else self.float
-        self.sources = memory.caches(self.names("source"), (self.spans, *shape), dtype)
-        if self.quantised:
-            self.sources |= memory.caches(["scales"], (self.spans, 2 * decoder.layers, width), np.float32)
+        self.sources = (
+            TiledSources(decoder, self.lengths)
+            if decoder.tile
+            else PaddedSources(decoder, memory, model.precision, self.spans, longest)
+        )
         project = model.session(role, "source")
-
-        def store(span: int) -> None:
-            own = {name: each.view((1, *each.shape[1:]), span) for name, each in self.sources.items()}
-            Call(project, own | {"states": Buffer.of(states[span])}).run()
-
-        for _ in model.map(store, np.argsort(-self.lengths).tolist()):
+        for span, own in enumerate(states):
+            Call(project, self.sources.place_of(span) | {"states": Buffer.of(own)}).run()
             tick()
         self.session = model.session(role, "step")
 
     def __len__(self) -> int:
         return len(self.lengths)
-
-    def names(self, cache: str) -> list[str]:
-        return [f"{cache}.{layer}.{part}" for layer in range(self.decoder.layers) for part in "kv"]
 
 
 class Decoding:
@@ -66,7 +59,7 @@ class Decoding:
         most = wave.memory.rounded(len(opening) + rows * (steps + ahead))
         slots = len(opening) + rows * ahead if ahead else most
         # Packing stays within these buffers: fresh pages are dear, and untouched ones cost nothing.
-        self._room = wave.memory.caches(wave.names("past"), (wave.spans, most, width), wave.float)
+        self._room = wave.memory.caches(wave.decoder.caches("past"), (wave.spans, most, width), wave.float)
         self._past = {name: each.view((wave.spans, slots, width)) for name, each in self._room.items()}
         self._active = np.arange(wave.spans)
         self._live = self._active < len(wave)
@@ -101,8 +94,7 @@ class Decoding:
         wave, rows = self._wave, tokens.shape[1]
         wave.tick()
         if not self._call or self._call.buffers["control"].shape[1] != rows:
-            caches = wave.sources | self._past | {"active": Buffer.of(self._active)}
-            self._call = wave.memory.step(wave.session, caches, rows)
+            self._call = wave.memory.step(wave.session, wave.sources.inputs() | self._past, rows)
         live = self._live[self._active, None]
         control = np.empty((*tokens.shape, 5), np.int64)
         control[..., 0] = tokens
@@ -131,4 +123,5 @@ class Decoding:
             self._past[name] = room.view((len(kept), slots, before.shape[2]))
             for after, values in zip(self._past[name].array(), moved, strict=True):
                 after[: len(values)] = values
+        self._wave.sources.keep(kept)
         self._active, self._seen, self._call = self._active[kept], seen, None

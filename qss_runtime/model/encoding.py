@@ -23,7 +23,7 @@ def encode(
     order = sorted(range(len(rows)), key=lambda i: -len(rows[i].ids))
     batches = _batches([rows[i] for i in order], _GPU_BATCH_TOKENS if model.place == "cuda" else 0)
     outputs: list[Array] = []
-    for batch in model.map(lambda batch: _run(session, batch, reach or 1, separator), batches):
+    for batch in model.map(role, lambda batch: _run(session, batch, reach or 1, separator), batches):
         outputs += batch
         tick(len(outputs) / len(rows))
     return [outputs[place] for place in np.argsort(order)]

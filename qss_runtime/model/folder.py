@@ -1,9 +1,10 @@
 """An open model folder: its sessions and tokenizers, loaded when first needed."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from threading import Lock
 from typing import TypeVar, get_args
 
 from qss_runtime.errors import ModelError, UsageError
@@ -49,10 +50,10 @@ class Model:
         self.place: Place = "cpu" if on_cpu else "cuda"
         self._check_sizes()
         self._threads = min(threads or usable_cores(), os.cpu_count() or 1)
-        # Whole chunks side by side waste less than one chunk spread over the cores.
         self._workers = min(self._threads, _MOST_WORKERS) if on_cpu else 1
         self._pool = ThreadPoolExecutor(self._workers, "qss-encoder")
         self._sessions: dict[str, Session] = {}
+        self._opening: dict[str, Lock] = {}
         self._vocabularies: dict[str, Vocabulary] = {}
         self._checked: set[str] = set()
 
@@ -63,29 +64,37 @@ class Model:
 
     def vocabulary(self, role: str) -> Vocabulary:
         name = self.part(role).tokenizer
-        if name not in self._vocabularies:
-            self._vocabularies[name] = Vocabulary(self._file(name))
+        with self._opening.setdefault(name, Lock()):
+            if name not in self._vocabularies:
+                self._vocabularies[name] = Vocabulary(self._file(name))
         return self._vocabularies[name]
 
     def session(self, role: str, graph: str = "encoder") -> Session:
         name = f"{role}.{graph}.onnx"
-        if name not in self._sessions:
-            self._file(f"{role}.weights")
-            stepwise = graph == "step"
-            threads = self._threads if stepwise else self._threads - self._workers + 1
-            threads = threads if self.place == "cpu" else 1
-            self._sessions[name] = Session(self._file(name), self.place, threads, replay=stepwise)
+        with self._opening.setdefault(name, Lock()):
+            if name not in self._sessions:
+                self._file(f"{role}.weights")
+                others = self._workers - 1 if graph == "encoder" and self._side_by_side(role) else 0
+                threads = self._threads - others if self.place == "cpu" else 1
+                self._sessions[name] = Session(self._file(name), self.place, threads, replay=graph == "step")
         return self._sessions[name]
 
-    def load(self) -> None:
+    def load(self, roles: Container[str] | None = None) -> None:
+        """Open these parts, or all. The encoder comes last, since a job that is under way opens it first."""
         for role, part in self.manifest.parts.items():
-            self.vocabulary(role)
-            for graph in ("encoder", "source", "step") if part.decoder else ("encoder",):
-                self.session(role, graph)
+            if roles is None or role in roles:
+                for graph in ("step", "source", "encoder") if part.decoder else ("encoder",):
+                    self.session(role, graph)
+                self.vocabulary(role)
 
-    def map(self, work: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
-        """Results in order, from all the workers. Work that has not begun is dropped if the caller stops."""
-        if self._workers == 1:
+    def load_ahead(self, roles: Container[str]) -> None:
+        """Have one worker open parts while the others encode. A failure comes again when the part is used."""
+        if self._workers > 1:
+            self._pool.submit(self.load, roles)
+
+    def map(self, role: str, work: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
+        """Calls to a part's encoder, in order. Work that has not begun is dropped if the caller stops."""
+        if not self._side_by_side(role):
             yield from map(work, items)
             return
         futures = [self._pool.submit(work, item) for item in items][::-1]
@@ -94,6 +103,10 @@ class Model:
                 yield futures.pop().result()
         finally:
             wait([future for future in futures if not future.cancel()])
+
+    def _side_by_side(self, role: str) -> bool:
+        """A row on each core wastes less than one row on all, except for a few long windows."""
+        return self._workers > 1 and not self.part(role).reach
 
     def _check_sizes(self) -> None:
         for name, file in self.manifest.files.items():

@@ -12,7 +12,7 @@ from qss_runtime.errors import ModelError
 from qss_runtime.request import MAX_BEAMS
 from qss_runtime.text import OPENINGS
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 TASKS = (*OPENINGS, "query")
 MAX_ROWS = MAX_BEAMS
@@ -30,6 +30,12 @@ class Decoder(msgspec.Struct, frozen=True):
     length: int
     openings: dict[str, str]
     """The tasks that it can do, and the words that start each."""
+    tile: int = 0
+    """Tokens in each tile of a source's keys and values, or 0 where sources are padded to one length."""
+
+    def caches(self, kind: Literal["source", "past"]) -> list[str]:
+        """The step graph's inputs for cross-attention or for self-attention."""
+        return [f"{kind}.{layer}.{part}" for layer in range(self.layers) for part in "kv"]
 
 
 class Part(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -121,6 +121,8 @@ class Session:
         else:
             options.add_session_config_entry("session.dynamic_block_base", "4")  # spans differ in length
             options.add_session_config_entry("session.use_env_allocators", "1")
+            # As written: the usual order holds every layer's keys and values in float32 at once.
+            options.execution_order = ort.ExecutionOrder.PRIORITY_BASED
         self.replay = replay and place == "cuda"
         try:
             self.raw = ort.InferenceSession(

@@ -35,6 +35,8 @@ def ask(batch: Batch, jobs: Sequence[Job], report: Report) -> None:
             waiting.append(batch.draft(job, span, question))
             if not ranking or batch.options.raw or is_discussed(question, ranking, job.prepared.facts):
                 to_write.append(waiting[-1])
+    if to_write:
+        batch.load_ahead(naming=False)
     unwritten = set(to_write)
     groups = batch.checked(
         to_write, batch.writer.answer(to_write, batch.options, within(report, _LOCATED, _WRITTEN))

@@ -33,6 +33,13 @@ class Batch:
             for job in self.jobs:
                 job.send(self._progress)
 
+    def load_ahead(self, *, naming: bool) -> None:
+        """Start to open the generator, and the parts that follow it."""
+        roles = ["generator"]
+        if not self.options.raw:
+            roles += ["entailment"] * (not self.options.fast) + ["questioner"] * naming
+        self.model.load_ahead(roles)
+
     def sizes(self, job: Job) -> Sizes:
         return job.meeting.tokens(self.model.vocabulary("generator")).sizes
 

@@ -20,6 +20,7 @@ def suggest(batch: Batch, jobs: Sequence[Job], report: Report) -> None:
         report("filtering", 0)
         meetings = [job.meeting for job in jobs if not job.request.spans]
         run_filter(batch.model, meetings, overlap, lambda share: report("filtering", _FILTERED * share))
+    batch.load_ahead(naming=True)
     report("allocating", 0)
     drafts = [batch.draft(job, span) for job in jobs for span in _spans(batch, job)]
     finished = batch.writer.suggest(

@@ -51,7 +51,7 @@ def flip_a_byte(path):
         ("manifest.json", lambda path: path.unlink(), "not a model folder"),
         ("manifest.json", lambda path: path.write_text('{"format": 1, "na'), "damaged"),
         ("manifest.json", lambda path: path.write_text('{"format": 1}'), "damaged"),
-        ("manifest.json", lambda path: path.write_text('{"format": 2}'), "upgrade QSS"),
+        ("manifest.json", lambda path: path.write_text('{"format": 99}'), "upgrade QSS"),
         ("ranker.weights", lambda path: path.unlink(), "ranker.weights is missing"),
         ("generator.weights", lambda path: path.write_bytes(b"cut"), "has 3 bytes"),
         ("generator.weights", flip_a_byte, "checksum"),

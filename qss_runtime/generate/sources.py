@@ -1,0 +1,71 @@
+"""Where a wave keeps its spans' cross-attention keys and values."""
+
+import numpy as np
+
+from qss_runtime.generate.memory import Memory
+from qss_runtime.model.manifest import Decoder, Precision, float_type
+from qss_runtime.model.sessions import Array, Buffer
+
+
+class PaddedSources:
+    """A row for each span, as long as the longest. A finished span keeps its row."""
+
+    def __init__(
+        self, decoder: Decoder, memory: Memory, precision: Precision, spans: int, longest: int
+    ) -> None:
+        names, heads, width = decoder.caches("source"), decoder.heads, decoder.width
+        if precision == "int8":  # as format 1 laid it out
+            self.buffers = memory.caches(names, (spans, heads, longest, width // heads), np.int8)
+            self.buffers |= memory.caches(["scales"], (spans, len(names), width), np.float32)
+        else:
+            self.buffers = memory.caches(names, (spans, longest, width), float_type(precision))
+        self._active = np.arange(spans)
+
+    def place_of(self, span: int) -> dict[str, Buffer]:
+        return {name: each.view((1, *each.shape[1:]), span) for name, each in self.buffers.items()}
+
+    def keep(self, places: Array) -> None:
+        self._active = self._active[places]
+
+    def inputs(self) -> dict[str, Buffer]:
+        return self.buffers | {"active": Buffer.of(self._active)}
+
+
+class TiledSources:
+    """Spans end to end, each in a whole number of tiles. Those that go on close up over a finished one."""
+
+    def __init__(self, decoder: Decoder, lengths: Array) -> None:
+        self._tile, self._lengths = decoder.tile, lengths
+        depth = decoder.width // decoder.heads
+        shapes = {"k": (depth, decoder.tile), "v": (decoder.tile, depth)}
+        self._tiles = {
+            name: np.empty((self._edges[-1], decoder.heads, *shapes[name[-1]]), np.int8)
+            for name in decoder.caches("source")
+        }
+        self._scales = np.empty((len(lengths), 3 * decoder.layers, decoder.width), np.float32)
+
+    @property
+    def _edges(self) -> Array:
+        return np.append(0, np.cumsum(-(-self._lengths // self._tile)))
+
+    def place_of(self, span: int) -> dict[str, Buffer]:
+        start, end = self._edges[span : span + 2]
+        own = {name: Buffer.of(each[start:end]) for name, each in self._tiles.items()}
+        return own | {"scales": Buffer.of(self._scales[span : span + 1])}
+
+    def keep(self, places: Array) -> None:
+        before = self._edges
+        self._lengths, self._scales = self._lengths[places], self._scales[places]
+        after = self._edges
+        for place, old in enumerate(places):
+            for tiles in self._tiles.values() if place != old else ():
+                tiles[after[place] : after[place + 1]] = tiles[before[old] : before[old + 1]]
+
+    def inputs(self) -> dict[str, Buffer]:
+        edges = self._edges
+        padding = np.zeros(edges[-1], np.float32)
+        padding[edges[1:] - 1] = -self._lengths % self._tile
+        arrays = {name: each[: edges[-1]] for name, each in self._tiles.items()}
+        owners = np.arange(len(self._lengths)).repeat(np.diff(edges))
+        arrays |= {"scales": self._scales, "owners": owners, "padding": padding}
+        return {name: Buffer.of(each) for name, each in arrays.items()}
