@@ -43,9 +43,7 @@ class Support:
     """The excerpts behind a claim, the strongest first, and how much of the claim they hold."""
 
     places: list[int]
-    in_quotes: float = 0
     in_best: float = 0
-    in_span: float = 0
     in_order: float = 0
     """The share of the claim's neighbouring words that are neighbours in the quotes too."""
 
@@ -109,13 +107,7 @@ class Passage:
         if not places:
             return Support([])
         quoted_pairs = {pair for place in places for pair in pairwise(self.excerpts[place].stems)}
-        return Support(
-            places,
-            in_quotes=1 - sum(left.values()) / total,
-            in_best=best / total,
-            in_span=sum(weight for stem, weight in weights.items() if stem in self._places) / total,
-            in_order=len(pairs & quoted_pairs) / max(len(pairs), 1),
-        )
+        return Support(places, in_best=best / total, in_order=len(pairs & quoted_pairs) / max(len(pairs), 1))
 
     def around(self, places: Sequence[int], reach: int) -> list[int]:
         near = {other for place in places for other in range(place - reach, place + reach + 1)}

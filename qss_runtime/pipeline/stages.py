@@ -8,10 +8,14 @@ from qss_runtime.pipeline.job import Job
 from qss_runtime.pipeline.suggesting import suggest
 
 _SUGGESTING_SHARE = 0.8
+_REMEMBERED_PLANS = 4
 
 
 def run(batch: Batch) -> None:
     batch.report("loading")
+    for job in batch.jobs:
+        for oldest in list(job.prepared.main_points)[:-_REMEMBERED_PLANS]:
+            del job.prepared.main_points[oldest]
     asking = [job for job in batch.jobs if job.request.questions]
     touring = [job for job in batch.jobs if not job.request.questions or _lacks_main_points(job)]
     middle = 0.0 if not touring else _SUGGESTING_SHARE if asking else 1.0
