@@ -18,6 +18,7 @@ from qss_runtime.read import read_path
 from qss_runtime.text import BOS, EOS, OPENINGS, chunk
 
 SPANS, STEPS = 4, 40
+MOST_KL = {"int8": 0.01, "float16": 0.001, "float32": 1e-6}
 
 
 def decoded(model, states, given=None):
@@ -59,7 +60,10 @@ def main(folder, exact_folder, transcripts, device, pairs):
     expected, found = (np.concatenate(each).astype(float) for each in states)
     print(f"encoder, relative L2 error: {np.linalg.norm(found - expected) / np.linalg.norm(expected):.2%}")
     exact = decoded(models[0], states[0])
-    print(f"next token, KL: {divergence(exact, decoded(models[1], states[1], exact)):.5f}")
+    kl = divergence(exact, decoded(models[1], states[1], exact))
+    print(f"next token, KL: {kl:.5f}")
+    if not kl <= MOST_KL[models[1].precision]:
+        raise click.ClickException(f"{folder} is too far from {exact_folder}")
     if pairs:
         written = [
             [

@@ -9,6 +9,7 @@ machine.
 \b
 On a CPU:
   prepare       make the peers' environment and models, and time nothing
+  precision     the error against float32; it fails if that is too large
   start, sizes  --help and the first model call; install and model sizes
   headline      qss-run on one meeting: the peers' work, the default and --fast
   engines       QSS, CTranslate2 and optimum on one chunk a span
@@ -18,7 +19,7 @@ On a CPU:
   transformers, optimum
                 the headline's work in that peer; the slowest sections
 With --device cuda, where transformers comes from this environment:
-  same, folder, hour
+  precision, same, folder, hour
 """
 
 import json
@@ -69,6 +70,7 @@ def read_results(path: Path) -> dict[str, Any]:
 @click.option("--device", type=click.Choice(list(SECTIONS)), default="cpu", show_default=True)
 @click.option("--threads", type=click.IntRange(1), default=usable_cores, help="For QSS and each peer alike.")
 @click.option("--model", type=_FOLDER, help="A folder from qss-export, in place of the default model.")
+@click.option("--exact", type=_FOLDER, help="That model exported in float32, for the precision section.")
 @click.option("--weights", type=_FOLDER, help="That model's generator as a transformers BART, for the peers.")
 @click.option(
     "--cache",
@@ -88,6 +90,7 @@ def main(
     device: str,
     threads: int,
     model: Path | None,
+    exact: Path | None,
     weights: Path | None,
     cache: Path,
     tokens: int | None,
@@ -96,12 +99,14 @@ def main(
     known = SECTIONS[device]
     if unknown := set(sections) - set(known):
         raise click.UsageError(f"{min(unknown)} is not a section; on {device} they are {', '.join(known)}")
+    if model and not exact and not report_only and "precision" in (sections or known):
+        raise click.UsageError("with --model, the precision section needs --exact")
     path = cache / f"results-{device}.json"
     results, failed = read_results(path), False
     if not report_only:
         cache.mkdir(parents=True, exist_ok=True)
         model = model or default_folder("float16" if device == "cuda" else "int8", progress=True)
-        bench = Bench(qmsum, transcripts, model, device, threads, Peers(cache, weights), tokens)
+        bench = Bench(qmsum, transcripts, model, exact, device, threads, Peers(cache, weights), tokens)
         for name in (name for name in known if name in sections or not sections):
             run = {
                 "time": time.strftime("%Y-%m-%d %H:%M"),

@@ -101,12 +101,8 @@ def _rows_and_cache(call: Call) -> tuple[int, int]:
     if "control" not in buffers:
         return buffers["states"].shape[0], 0
     control = buffers["control"].owner  # [spans, rows, 5]; the last column is the span's source tokens
-    sources = [
-        each for name, each in buffers.items() if name.startswith("source.")
-    ]  # [spans, heads, tokens, 64]
-    return prod(control.shape[:2]), int(control[:, 0, 4].sum()) * sum(
-        s.shape[1] * s.shape[3] for s in sources
-    )
+    caches, width = sum(name.startswith("source.") for name in buffers), buffers["past.0.k"].shape[2]
+    return prod(control.shape[:2]), int(control[:, 0, 4].sum()) * caches * width
 
 
 if __name__ == "__main__":

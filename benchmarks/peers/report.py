@@ -15,6 +15,7 @@ _SHORTEST_STAGE = 0.02
 
 def render(results: Data, device: str) -> str:
     tables = [*(_gpu(results) if device == "cuda" else _cpu(results))]
+    tables.append(("Against float32", ["Measure", "Error"], results.get("precision", {}).get("errors", [])))
     runs = [[name, *found["run"].values()] for name, found in results.items() if name != "prepare"]
     tables.append(("Runs", ["Section", "Time", "Processor", "Threads", "Load before"], runs))
     return "\n\n".join(

@@ -15,9 +15,10 @@ from typing import Any
 import click
 
 from peers.environment import Peers
-from peers.processes import gpu_memory, timed, worker
+from peers.processes import BENCHMARKS, gpu_memory, timed, worker
 from peers.sizes import folder_size, installed_size
 from peers.work import Document
+from qss_runtime.model.cache import default_folder
 
 Data = dict[str, Any]
 
@@ -37,6 +38,8 @@ class Bench:
     qmsum: Path
     transcripts: Path | None
     model: Path
+    exact: Path | None
+    """The same weights in float32, or None for the default model's."""
     device: str
     threads: int
     peers: Peers
@@ -85,6 +88,12 @@ class Bench:
     def prepare(self, _: Data) -> Data:
         self.peers.python()
         return {peer: str(self.peers.model(peer)) for peer in ("transformers", "optimum", "ctranslate2")}
+
+    def precision(self, _: Data) -> Data:
+        exact = self.exact or default_folder("float32", progress=True)
+        script = [sys.executable, BENCHMARKS / "precision.py", "--device", self.device]
+        output, _used = timed([*script, self.model, exact, self.qmsum / MEETING])
+        return {"errors": [line.split(": ") for line in output.splitlines()]}
 
     def start(self, _: Data) -> Data:
         def seconds(*command: object) -> float:
@@ -208,6 +217,7 @@ SECTIONS: dict[str, dict[str, Section]] = {
         name: getattr(Bench, name)
         for name in (
             "prepare",
+            "precision",
             "start",
             "sizes",
             "headline",
@@ -220,5 +230,10 @@ SECTIONS: dict[str, dict[str, Section]] = {
             "optimum",
         )
     },
-    "cuda": {"same": Bench.gpu_same, "folder": Bench.gpu_folder, "hour": Bench.gpu_hour},
+    "cuda": {
+        "precision": Bench.precision,
+        "same": Bench.gpu_same,
+        "folder": Bench.gpu_folder,
+        "hour": Bench.gpu_hour,
+    },
 }
