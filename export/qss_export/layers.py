@@ -35,7 +35,12 @@ class Layers(Graph):
 
     def words(self, module: str, ids: str) -> str:
         name = self.checkpoint.embedding(module)
-        return self.lookup(self.checkpoint[name] * self.checkpoint.embedding_scale, ids, name)
+        table = self.checkpoint[name] * self.checkpoint.embedding_scale
+        if self.precision != "int8":
+            return self.lookup(table, ids, name)
+        scales = np.abs(table).max(1, keepdims=True).clip(min=1e-12) / np.float32(127)
+        rows = self.op("Gather", self.constant(np.rint(table / scales).astype(np.int8), name), ids)
+        return self.op("Mul", self.cast(rows, np.float32), self.op("Gather", scales, ids))
 
     def product(self, x: str, weight: Floats, *, rotate: bool = True) -> str:
         """`x @ weight.T`. In int8, blocks of features are rotated, and each row has its own scale."""

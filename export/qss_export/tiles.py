@@ -63,7 +63,8 @@ class TiledSource:
         q = g.op("Reshape", g.op("Mul", q, key_scale), [0, 0, heads, depth])
         q = g.op("Transpose", q, perm=[0, 2, 1, 3])
         q, scale = (g.op("Gather", each, self._owners) for each in g.rounded(q, depth))
-        scores = g.integer_product(q, scale, k, g.floats(depth**-0.5))
+        # The product would apply the rows' scales on one thread.
+        scores = g.op("Mul", g.integer_product(q, g.floats(1), k, g.floats(depth**-0.5)), scale)
         shares = g.op("Softmax", scores)  # [tiles, heads, rows, TILE]
         best, top = (g.op("ReduceMax", each, [-1], keepdims=0) for each in (scores, shares))
         step = g.op("Mul", top, g.floats(1 / _CERTAIN))

@@ -22,7 +22,8 @@ from qss_runtime.text import BOS, EOS, Chunk, chunk
 
 WAVE_TOKENS = 24_000
 """Source and beam tokens in one document's wave, padding included. Each takes 24 KiB in int8."""
-_CPU_SPANS = 6  # enough to pay for reading the weights; more would only delay the first pair
+_CPU_SPANS = 9  # enough to pay for reading the weights
+_FIRST_SPANS = 3
 _BEAM_TOKENS = 256
 _ENCODED = 0.7
 _LEAST_SUMMARY = 68
@@ -90,10 +91,9 @@ class Generator:
         rows = [chunk(s.tokens, p, fusion, self._row) for s, p in zip(sources, prefixes, strict=True)]
         waiting = deque(range(len(sources)))
         while waiting:
-            waves = ceil(len(waiting) / _CPU_SPANS) if self._model.place == "cpu" else 1
-            costs = (
-                _kept(rows[i]) + beams * _BEAM_TOKENS for i in islice(waiting, ceil(len(waiting) / waves))
-            )
+            first = len(waiting) == len(sources) and task.summary_part >= 0
+            most = _cpu_spans(len(waiting), first) if self._model.place == "cpu" else len(waiting)
+            costs = (_kept(rows[i]) + beams * _BEAM_TOKENS for i in islice(waiting, most))
             size, cost = _fitting(costs, min(WAVE_TOKENS * documents, self._most_tokens))
             members, done = list(islice(waiting, size)), len(sources) - len(waiting)
             part = within(report, done / len(sources), (done + size) / len(sources))
@@ -156,6 +156,13 @@ class Generator:
     @cached_property
     def _kinds(self) -> TokenKinds:
         return TokenKinds(self._model.vocabulary(self._role))
+
+
+def _cpu_spans(waiting: int, first: bool) -> int:
+    """The first wave of a long job is small, so that a pair comes soon. The others are of one size."""
+    if first and waiting > 2 * _FIRST_SPANS:
+        return _FIRST_SPANS
+    return ceil(waiting / ceil(waiting / _CPU_SPANS))
 
 
 def _kept(rows: list[Chunk]) -> int:

@@ -36,7 +36,8 @@ class Memory:
     def caches(self, names: list[str], shape: tuple[int, ...], dtype: DTypeLike) -> dict[str, Buffer]:
         """Buffers that hold only finite numbers, which a mask can hide."""
         if not self.fixed:
-            return {name: Buffer.of(np.zeros(shape, dtype)) for name in names}
+            # One block is too large for the allocator to keep, so only the pages in use take memory.
+            return dict(zip(names, map(Buffer.of, np.zeros((len(names), *shape), dtype)), strict=True))
         if names[-1] not in self._pools or self._pools[names[-1]].shape[0] < prod(shape):
             self.forget(names)
             zeros = np.zeros(prod(shape), dtype)

@@ -36,12 +36,8 @@ class TiledSources:
 
     def __init__(self, decoder: Decoder, lengths: Array) -> None:
         self._tile, self._lengths = decoder.tile, lengths
-        depth = decoder.width // decoder.heads
-        shapes = {"k": (depth, decoder.tile), "v": (decoder.tile, depth)}
-        self._tiles = {
-            name: np.empty((self._edges[-1], decoder.heads, *shapes[name[-1]]), np.int8)
-            for name in decoder.caches("source")
-        }
+        self._names, self._heads = decoder.caches("source"), decoder.heads
+        self._tiles = np.empty((len(self._names), self._edges[-1], decoder.tile * decoder.width), np.int8)
         self._scales = np.empty((len(lengths), 3 * decoder.layers, decoder.width), np.float32)
 
     @property
@@ -49,23 +45,28 @@ class TiledSources:
         return np.append(0, np.cumsum(-(-self._lengths // self._tile)))
 
     def place_of(self, span: int) -> dict[str, Buffer]:
-        start, end = self._edges[span : span + 2]
-        own = {name: Buffer.of(each[start:end]) for name, each in self._tiles.items()}
-        return own | {"scales": Buffer.of(self._scales[span : span + 1])}
+        return self._between(*self._edges[span : span + 2]) | {"scales": Buffer.of(self._scales[span, None])}
 
     def keep(self, places: Array) -> None:
         before = self._edges
         self._lengths, self._scales = self._lengths[places], self._scales[places]
         after = self._edges
         for place, old in enumerate(places):
-            for tiles in self._tiles.values() if place != old else ():
-                tiles[after[place] : after[place + 1]] = tiles[before[old] : before[old + 1]]
+            if place != old:
+                for tiles in self._tiles:
+                    tiles[after[place] : after[place + 1]] = tiles[before[old] : before[old + 1]]
 
     def inputs(self) -> dict[str, Buffer]:
         edges = self._edges
-        padding = np.zeros(edges[-1], np.float32)
-        padding[edges[1:] - 1] = -self._lengths % self._tile
-        arrays = {name: each[: edges[-1]] for name, each in self._tiles.items()}
         owners = np.arange(len(self._lengths)).repeat(np.diff(edges))
-        arrays |= {"scales": self._scales, "owners": owners, "padding": padding}
-        return {name: Buffer.of(each) for name, each in arrays.items()}
+        padding = np.zeros(len(owners), np.float32)
+        padding[edges[1:] - 1] = -self._lengths % self._tile
+        small: dict[str, Array] = {"scales": self._scales, "owners": owners, "padding": padding}
+        return self._between(0, edges[-1]) | {name: Buffer.of(each) for name, each in small.items()}
+
+    def _between(self, start: int, end: int) -> dict[str, Buffer]:
+        shapes = {"k": (-1, self._tile), "v": (self._tile, -1)}
+        return {
+            name: Buffer.of(tiles.reshape(len(tiles), self._heads, *shapes[name[-1]]))
+            for name, tiles in zip(self._names, self._tiles[:, start:end], strict=True)
+        }

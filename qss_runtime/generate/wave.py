@@ -35,8 +35,11 @@ class Wave:
             else PaddedSources(decoder, memory, model.precision, self.spans, longest)
         )
         project = model.session(role, "source")
-        for span, own in enumerate(states):
-            Call(project, self.sources.place_of(span) | {"states": Buffer.of(own)}).run()
+
+        def store(span: int) -> None:
+            Call(project, self.sources.place_of(span) | {"states": Buffer.of(states[span])}).run()
+
+        for _ in model.map(role, "source", store, np.argsort(-self.lengths).tolist()):
             tick()
         self.session = model.session(role, "step")
 

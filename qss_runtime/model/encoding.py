@@ -18,12 +18,15 @@ def encode(
 
     A CPU takes one row at a time: nothing is padded, and a row's result never depends on its neighbours.
     """
-    session, reach = model.session(role), model.part(role).reach
+    reach = model.part(role).reach
+    session = model.session_in_passing(role) if role == "locator" else model.session(role)
     separator = model.vocabulary(role).id_of("[SEP]") if "types" in session.inputs else None
     order = sorted(range(len(rows)), key=lambda i: -len(rows[i].ids))
     batches = _batches([rows[i] for i in order], _GPU_BATCH_TOKENS if model.place == "cuda" else 0)
     outputs: list[Array] = []
-    for batch in model.map(role, lambda batch: _run(session, batch, reach or 1, separator), batches):
+    for batch in model.map(
+        role, "encoder", lambda batch: _run(session, batch, reach or 1, separator), batches
+    ):
         outputs += batch
         tick(len(outputs) / len(rows))
     return [outputs[place] for place in np.argsort(order)]

@@ -53,6 +53,7 @@ class Model:
         self._workers = min(self._threads, _MOST_WORKERS) if on_cpu else 1
         self._pool = ThreadPoolExecutor(self._workers, "qss-encoder")
         self._sessions: dict[str, Session] = {}
+        self._passed: set[str] = set()
         self._opening: dict[str, Lock] = {}
         self._vocabularies: dict[str, Vocabulary] = {}
         self._checked: set[str] = set()
@@ -73,11 +74,15 @@ class Model:
         name = f"{role}.{graph}.onnx"
         with self._opening.setdefault(name, Lock()):
             if name not in self._sessions:
-                self._file(f"{role}.weights")
-                others = self._workers - 1 if graph == "encoder" and self._side_by_side(role) else 0
-                threads = self._threads - others if self.place == "cpu" else 1
-                self._sessions[name] = Session(self._file(name), self.place, threads, replay=graph == "step")
+                self._sessions[name] = self._open(role, graph)
         return self._sessions[name]
+
+    def session_in_passing(self, role: str) -> Session:
+        """An encoder that a job needs only at its start. A CPU keeps it once a second job has come."""
+        if self.place == "cuda" or role in self._passed or f"{role}.encoder.onnx" in self._sessions:
+            return self.session(role)
+        self._passed.add(role)
+        return self._open(role, "encoder", own_arena=True)
 
     def load(self, roles: Container[str] | None = None) -> None:
         """Open these parts, or all. The encoder comes last, since a job that is under way opens it first."""
@@ -92,9 +97,9 @@ class Model:
         if self._workers > 1:
             self._pool.submit(self.load, roles)
 
-    def map(self, role: str, work: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
-        """Calls to a part's encoder, in order. Work that has not begun is dropped if the caller stops."""
-        if not self._side_by_side(role):
+    def map(self, role: str, graph: str, work: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
+        """Calls to one graph, in order. Work that has not begun is dropped if the caller stops."""
+        if self._callers(role, graph) == 1:
             yield from map(work, items)
             return
         futures = [self._pool.submit(work, item) for item in items][::-1]
@@ -104,9 +109,19 @@ class Model:
         finally:
             wait([future for future in futures if not future.cancel()])
 
-    def _side_by_side(self, role: str) -> bool:
-        """A row on each core wastes less than one row on all, except for a few long windows."""
-        return self._workers > 1 and not self.part(role).reach
+    def _open(self, role: str, graph: str, *, own_arena: bool = False) -> Session:
+        self._file(f"{role}.weights")
+        threads = self._threads - self._callers(role, graph) + 1 if self.place == "cpu" else 1
+        path = self._file(f"{role}.{graph}.onnx")
+        return Session(path, self.place, threads, replay=graph == "step", own_arena=own_arena)
+
+    def _callers(self, role: str, graph: str) -> int:
+        """How many calls run side by side, which wastes less than one call spread over the cores.
+
+        Spans and windows are few and long, so the last would run alone unless threads are left to help it.
+        """
+        few = graph == "source" or self.part(role).reach
+        return 1 if graph == "step" or (few and self._threads == self._workers) else self._workers
 
     def _check_sizes(self) -> None:
         for name, file in self.manifest.files.items():

@@ -102,8 +102,13 @@ class Buffer:
 class Session:
     """One graph on one device. It raises where onnxruntime would fall back to the CPU."""
 
-    def __init__(self, path: Path, place: Place, threads: int, *, replay: bool = False) -> None:
-        """With `replay`, each `Call` on a GPU is recorded as a CUDA graph."""
+    def __init__(
+        self, path: Path, place: Place, threads: int, *, replay: bool = False, own_arena: bool = False
+    ) -> None:
+        """With `replay`, each `Call` on a GPU is recorded as a CUDA graph.
+
+        With `own_arena`, a CPU session's working memory is freed together with it.
+        """
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = _FATAL_ONLY
@@ -119,8 +124,8 @@ class Session:
             options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
             providers.insert(0, (_CUDA, settings))
         else:
-            options.add_session_config_entry("session.dynamic_block_base", "4")  # spans differ in length
-            options.add_session_config_entry("session.use_env_allocators", "1")
+            options.add_session_config_entry("session.dynamic_block_base", "4")
+            options.add_session_config_entry("session.use_env_allocators", "0" if own_arena else "1")
             # As written: the usual order holds every layer's keys and values in float32 at once.
             options.execution_order = ort.ExecutionOrder.PRIORITY_BASED
         self.replay = replay and place == "cuda"

@@ -4,6 +4,7 @@ import gc
 import logging
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import get_args
@@ -16,8 +17,10 @@ from qss_export import Sources, export
 from qss_runtime import Cancelled, InputError, ModelError, Options, Request, Summarizer, Turn, UsageError
 from qss_runtime.generate import generator
 from qss_runtime.meeting import Meeting
+from qss_runtime.model import folder
 from qss_runtime.model.cores import usable_cores
 from qss_runtime.model.sessions import OutOfMemory, cuda_problem
+from qss_runtime.pipeline.job import Job
 from qss_runtime.read import read_path
 from qss_runtime.request import Order, Spans
 
@@ -141,6 +144,42 @@ def test_a_shared_batch_equals_its_requests_alone(tiny_model):
     summarizer.batch_size = 16
     assert list(map(repr, summarizer.run_batch(requests))) == list(map(repr, alone))
     assert (type(alone[1]), type(alone[3])) == (InputError, Cancelled)
+
+
+def test_a_long_job_hands_over_pairs_before_it_has_read_most_spans(summarizer, monkeypatch):
+    events, wave = [], generator.Wave
+    monkeypatch.setattr(generator, "Wave", lambda *given: events.append(len(given[3])) or wave(*given))
+    monkeypatch.setattr(Job, "hand_over", lambda *_: events.append("pair"))
+    summarizer.suggest(TURNS, 11, options=RAW)
+    assert events == [3, *["pair"] * 3, 8, *["pair"] * 8]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 6])
+def test_any_number_of_threads_gives_the_same_pairs(summarizer, tiny_model, monkeypatch, threads):
+    monkeypatch.setattr("os.cpu_count", lambda: 8)
+    found = Summarizer(tiny_model, threads=threads).suggest(TURNS, 3, options=RAW)
+    assert found.pairs == summarizer.suggest(TURNS, 3, options=RAW).pairs
+
+
+@pytest.mark.parametrize(("loaded", "openings"), [(False, 2), (True, 1)])
+def test_the_filter_is_closed_after_one_job_and_kept_for_more(tiny_model, monkeypatch, loaded, openings):
+    filters, session = [], folder.Session
+
+    def watched(path, *arguments, **options):
+        opened = session(path, *arguments, **options)
+        if "locator" in path.name:
+            filters.append(weakref.ref(opened))
+        return opened
+
+    monkeypatch.setattr(folder, "Session", watched)
+    summarizer = Summarizer(tiny_model, device="cpu")
+    if loaded:
+        summarizer.load()
+    summarizer.suggest(TURNS, 1)
+    assert bool(filters[0]()) == loaded
+    for start in (1, 2):
+        summarizer.suggest(TURNS[start:], 1)
+    assert len(filters) == openings
 
 
 def test_running_out_of_memory_shrinks_the_wave(tiny_folders, monkeypatch):

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
@@ -19,9 +20,12 @@ from qss_export import Sources, export
 from qss_export.cli import main
 from qss_export.verify import generator_errors
 from qss_runtime import ModelError, Options, Summarizer
+from qss_runtime.generate.memory import Memory
+from qss_runtime.generate.wave import Decoding, Wave
 from qss_runtime.model.cache import default_folder
 from qss_runtime.model.encoding import encode
 from qss_runtime.model.folder import Model
+from qss_runtime.model.manifest import FORMAT
 from qss_runtime.text import Chunk
 
 OTHERS = ["questioner", "locator", "ranker", "entailment"]
@@ -172,10 +176,24 @@ def test_verifying_other_weights_fails(tiny_sources, tiny_folders, tmp_path):
         list(compare(tiny_folders["float32"], replace(tiny_sources, generator=tmp_path / "other")))
 
 
-def test_a_folder_of_format_1_still_opens(tmp_path):
-    shutil.unpack_archive(Path(__file__).parent / "stored" / "format-1.tar.xz", tmp_path, filter="data")
-    (states,) = encode(Model(tmp_path, "cpu", 1, False), "generator", [Chunk([0, 300, 301, 2], range(1, 2))])
-    assert states[0, :4] == pytest.approx([0.429, 0.593, 2.304, -0.126], abs=0.02)
+WHEN_STORED = {  # a token's first states, and the likeliest next token with its log-probability
+    1: ([0.429, 0.593, 2.304, -0.126], 843, -2.436),
+    2: ([-1.958, -0.988, 0.484, 1.343], 946, -0.433),
+}
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_folder_of_every_format_gives_what_it_gave(tmp_path, version):
+    stored = Path(__file__).parent / "stored" / f"format-{version}.tar.xz"
+    shutil.unpack_archive(stored, tmp_path, filter="data")
+    model, (first_states, token, score) = Model(tmp_path, "cpu", 1, False), WHEN_STORED[version]
+    (states,) = encode(model, "generator", [Chunk([0, 300, 301, 2], range(4))])
+    assert (model.manifest.format, states[1, :4]) == (version, pytest.approx(first_states, abs=0.02))
+    wave = Wave(model, "generator", Memory.of(model), [states[:2], states], lambda: None)
+    decoding, zeros = Decoding(wave, [2], 1, 2), np.zeros((2, 1), np.int64)
+    decoding.step(zeros, zeros, np.array([True, True]))
+    tokens, scores = decoding.step(zeros + 300, zeros, np.array([False, True]))
+    assert (tokens[1, 0, 0], scores[1, 0, 0]) == (token, pytest.approx(score, abs=0.1))
     summarizer = Summarizer(tmp_path)
     assert summarizer.suggest(tiny.SAMPLE, 2).pairs[0].evidence
     assert (

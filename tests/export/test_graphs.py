@@ -15,10 +15,11 @@ from transformers.modeling_outputs import BaseModelOutput
 import tiny
 from qss_export import Sources, export
 from qss_export.quantise import quantise, rotation
+from qss_export.tiles import TILE
 from qss_export.verify import TOLERANCE, classifier_errors, compare, generator_errors, relative_error
 from qss_runtime.generate.memory import Memory
 from qss_runtime.generate.search import beam_search
-from qss_runtime.generate.wave import Wave
+from qss_runtime.generate.wave import Decoding, Wave
 from qss_runtime.model import encoding
 from qss_runtime.model.folder import Model
 from qss_runtime.text import BOS, EOS, Chunk, chunk
@@ -168,6 +169,36 @@ def test_every_beam_width_scores_its_output_as_transformers_does(tiny_folders, b
         scores = bart(torch.tensor([ids]), decoder_input_ids=written[:, :-1]).logits.log_softmax(2)
         expected = scores.gather(2, written[:, 1:, None])[0, 1:, 0].detach()
         assert relative_error(found[-1].scores, expected.numpy()) < 1.5 * TOLERANCE[precision]
+
+
+def stepped(model, lengths, ends):
+    """The log-probabilities after each step of each span, which leaves the wave after its `ends` steps."""
+    states = [np.random.default_rng(length).standard_normal((length, 32), np.float32) for length in lengths]
+    decoding = Decoding(Wave(model, "generator", Memory.of(model), states, lambda: None), [EOS], 2, max(ends))
+    parents, found = np.zeros((len(lengths), 2), np.int64), [[] for _ in lengths]
+    for step in range(max(ends)):
+        live = step < np.array(ends)
+        scores = decoding.step(parents + tokens(2, step), parents, live)[1]
+        for span in np.flatnonzero(live):
+            found[span].append(scores[span])
+    return [np.array(each) for each in found]
+
+
+@pytest.fixture(scope="module")
+def int8_and_float32(tiny_folders):
+    return opened(tiny_folders["int8"]), opened(tiny_folders["float32"])
+
+
+_SOURCE_LENGTHS = st.sampled_from([1, 2, TILE - 1, TILE, TILE + 1, 2 * TILE]) | st.integers(3, 5 * TILE)
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.tuples(_SOURCE_LENGTHS, st.integers(1, 12)), min_size=1, max_size=5))
+def test_tiled_spans_decode_as_they_do_alone_whenever_the_others_end(int8_and_float32, spans):
+    model, exact = int8_and_float32
+    for (length, end), found in zip(spans, stepped(model, *zip(*spans, strict=True)), strict=True):
+        assert relative_error(found, stepped(model, [length], [end])[0]) < 0.02
+        assert relative_error(found, stepped(exact, [length], [end])[0]) < TOLERANCE["int8"]
 
 
 @pytest.mark.parametrize(("kind", "role"), [("bart", "generator"), ("roberta", "locator")])
