@@ -7,8 +7,8 @@ from typing import Literal
 from qss_runtime.text import OPENINGS
 
 DEFAULT_NAME = "qss-qmsum 1"
-BUILD = 2
-"""Raise this whenever the adapters, the bases or the graphs change, so that caches are built again."""
+BUILDS = {"int8": 2, "float16": 1, "float32": 1}
+"""Raise these whenever the adapters, the bases or the graphs change, so that caches are built again."""
 
 Role = Literal["generator", "query_generator", "questioner", "locator", "ranker", "entailment"]
 ADAPTERS = Path(__file__).parent / "adapters"

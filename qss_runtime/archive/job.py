@@ -61,10 +61,10 @@ class ModelChoice:
 
     def weights(self) -> str:
         """What tells two models of one name apart: a folder's manifest has a checksum for each file."""
-        from qss_export.catalog import BUILD
+        from qss_export.catalog import BUILDS
         from qss_runtime.model.manifest import MANIFEST
 
-        return sha256((self.model / MANIFEST).read_bytes()).hexdigest() if self.model else str(BUILD)
+        return sha256((self.model / MANIFEST).read_bytes()).hexdigest() if self.model else str(BUILDS)
 
     def open(self, *, progress: bool = False) -> "Summarizer":
         from qss_runtime.summarizer import Summarizer

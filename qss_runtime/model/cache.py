@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from qss_export.catalog import BUILD
+from qss_export.catalog import BUILDS
 from qss_runtime.errors import ModelError
 from qss_runtime.model.manifest import MANIFEST, Precision
 
@@ -13,7 +13,7 @@ from qss_runtime.model.manifest import MANIFEST, Precision
 def default_folder(precision: Precision, *, progress: bool) -> Path:
     """Only the first call on a machine downloads anything. Concurrent first calls wait for one build."""
     root = Path(os.environ.get("QSS_CACHE") or user_cache_path("qss", appauthor=False))
-    folder = root / f"default-{BUILD}-{precision}"
+    folder = root / f"default-{BUILDS[precision]}-{precision}"
     if (folder / MANIFEST).is_file():
         return folder
     from filelock import FileLock
