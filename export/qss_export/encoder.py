@@ -74,7 +74,7 @@ class _Band:
     def __init__(self, g: Layers, ids: str, lengths: str, width: int, global_first: bool) -> None:
         reach = g.checkpoint.reach
         # Half the block wastes half the masked scores, but copies more keys, for which a GPU lacks room.
-        block = reach if g.precision == "float16" or reach % 2 else reach // 2
+        block = reach // 2 if g.precision == "int8" and reach % 2 == 0 else reach
         tokens, offsets = g.size(ids, 1), np.arange(-reach, block + reach)
         starts = g.op("Unsqueeze", g.op("Range", 0, tokens, block), [1])
         keys = g.op("Add", starts, offsets)  # [blocks, keys]

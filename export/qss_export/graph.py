@@ -1,6 +1,6 @@
 """Writing ONNX graphs node by node, with their weights in a file beside them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -47,9 +47,9 @@ class WeightFile:
 class Graph:
     """A graph under construction. Values are known by name; arrays and numbers become constants."""
 
-    def __init__(self, weights: WeightFile, numbers: Iterator[int] | None = None) -> None:
+    def __init__(self, weights: WeightFile) -> None:
         self._weights = weights
-        self._numbers = numbers or count()
+        self._numbers = count()
         self._proto = onnx.GraphProto(name=f"graph{next(self._numbers)}")
 
     def input(self, name: str, dtype: DTypeLike, shape: Shape) -> str:
@@ -90,13 +90,6 @@ class Graph:
     def size(self, value: str, axis: int) -> str:
         """The length of one axis, as a scalar."""
         return self.op("Gather", self.op("Shape", value), axis)
-
-    def branch(self, build: Callable[["Graph"], list[str]], dtypes: Sequence[DTypeLike]) -> onnx.GraphProto:
-        """One arm of an `If`. It can read this graph's values."""
-        arm = Graph(self._weights, self._numbers)
-        for value, dtype in zip(build(arm), dtypes, strict=True):
-            arm.output(value, value, dtype)
-        return arm._proto
 
     def save(self, path: Path) -> None:
         opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]

@@ -21,7 +21,7 @@ from qss_runtime.sentences import sentence_spans
 from qss_runtime.text import BOS, EOS, Chunk, chunk
 
 WAVE_TOKENS = 24_000
-"""Source and beam tokens in one document's wave, padding included. Each takes 24 KiB in int8."""
+"""Source and beam tokens in one document's wave, any padding included. Each takes 24 KiB in int8."""
 _CPU_SPANS = 9  # enough to pay for reading the weights
 _FIRST_SPANS = 3
 _BEAM_TOKENS = 256
@@ -44,6 +44,8 @@ class Task:
     parts: int = 1
     summary_part: int = -1
     most: int = 256
+    streams: bool = True
+    """Whether each wave's outputs are used at once, and not only when all have been written."""
 
 
 @dataclass(frozen=True)
@@ -91,10 +93,11 @@ class Generator:
         rows = [chunk(s.tokens, p, fusion, self._row) for s, p in zip(sources, prefixes, strict=True)]
         waiting = deque(range(len(sources)))
         while waiting:
-            first = len(waiting) == len(sources) and task.summary_part >= 0
+            first = task.streams and len(waiting) == len(sources)
             most = _cpu_spans(len(waiting), first) if self._model.place == "cpu" else len(waiting)
-            costs = (_kept(rows[i]) + beams * _BEAM_TOKENS for i in islice(waiting, most))
-            size, cost = _fitting(costs, min(WAVE_TOKENS * documents, self._most_tokens))
+            costs = [_kept(rows[i]) + beams * _BEAM_TOKENS for i in islice(waiting, most)]
+            budget = min(WAVE_TOKENS * documents, self._most_tokens)
+            size, cost = _fitting(costs, budget, padded=not self.decoder.tile)
             members, done = list(islice(waiting, size)), len(sources) - len(waiting)
             part = within(report, done / len(sources), (done + size) / len(sources))
             try:
@@ -169,14 +172,11 @@ def _kept(rows: list[Chunk]) -> int:
     return sum(len(row.kept) for row in rows)
 
 
-def _fitting(costs: Iterator[int], budget: float) -> tuple[int, int]:
-    """How many of the first sources fit once padded to the largest, and what they cost. One always does."""
-    size, largest = 1, next(costs)
-    for cost in costs:
-        if (size + 1) * max(largest, cost) > budget:
-            break
-        size, largest = size + 1, max(largest, cost)
-    return size, size * largest
+def _fitting(costs: list[int], budget: float, *, padded: bool) -> tuple[int, int]:
+    """How many of the first sources fit, and what they cost. One always does."""
+    totals = np.maximum.accumulate(costs) * np.arange(1, len(costs) + 1) if padded else np.cumsum(costs)
+    size = max(int((totals <= budget).sum()), 1)
+    return size, int(totals[size - 1])
 
 
 def _whole_sentences(text: str) -> str:

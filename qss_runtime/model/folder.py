@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import TypeVar, get_args
 
 from qss_runtime.errors import ModelError, UsageError
@@ -54,7 +54,7 @@ class Model:
         self._pool = ThreadPoolExecutor(self._workers, "qss-encoder")
         self._sessions: dict[str, Session] = {}
         self._passed: set[str] = set()
-        self._opening: dict[str, Lock] = {}
+        self._opening: dict[str, RLock] = {}
         self._vocabularies: dict[str, Vocabulary] = {}
         self._checked: set[str] = set()
 
@@ -65,14 +65,14 @@ class Model:
 
     def vocabulary(self, role: str) -> Vocabulary:
         name = self.part(role).tokenizer
-        with self._opening.setdefault(name, Lock()):
+        with self._opening.setdefault(name, RLock()):
             if name not in self._vocabularies:
                 self._vocabularies[name] = Vocabulary(self._file(name))
         return self._vocabularies[name]
 
     def session(self, role: str, graph: str = "encoder") -> Session:
         name = f"{role}.{graph}.onnx"
-        with self._opening.setdefault(name, Lock()):
+        with self._opening.setdefault(name, RLock()):
             if name not in self._sessions:
                 self._sessions[name] = self._open(role, graph)
         return self._sessions[name]
@@ -84,18 +84,18 @@ class Model:
         self._passed.add(role)
         return self._open(role, "encoder", own_arena=True)
 
-    def load(self, roles: Container[str] | None = None) -> None:
+    def load(self, roles: Container[str] | None = None, stopped: Callable[[], bool] = lambda: False) -> None:
         """Open these parts, or all. The encoder comes last, since a job that is under way opens it first."""
         for role, part in self.manifest.parts.items():
-            if roles is None or role in roles:
-                for graph in ("step", "source", "encoder") if part.decoder else ("encoder",):
+            for graph in ("step", "source", "encoder") if part.decoder else ("encoder",):
+                if (roles is None or role in roles) and not stopped():
                     self.session(role, graph)
-                self.vocabulary(role)
+                    self.vocabulary(role)
 
-    def load_ahead(self, roles: Container[str]) -> None:
+    def load_ahead(self, roles: Container[str], stopped: Callable[[], bool]) -> None:
         """Have one worker open parts while the others encode. A failure comes again when the part is used."""
         if self._workers > 1:
-            self._pool.submit(self.load, roles)
+            self._pool.submit(self.load, roles, stopped)
 
     def map(self, role: str, graph: str, work: Callable[[_T], _R], items: Iterable[_T]) -> Iterator[_R]:
         """Calls to one graph, in order. Work that has not begun is dropped if the caller stops."""
@@ -135,8 +135,9 @@ class Model:
 
     def _file(self, name: str) -> Path:
         path = self.folder / name
-        if name not in self._checked:
-            if name not in self.manifest.files or manifest.describe(path) != self.manifest.files[name]:
-                raise manifest.damaged(self.folder, f"{name} does not match its checksum")
-            self._checked.add(name)
+        with self._opening.setdefault(name, RLock()):
+            if name not in self._checked:
+                if name not in self.manifest.files or manifest.describe(path) != self.manifest.files[name]:
+                    raise manifest.damaged(self.folder, f"{name} does not match its checksum")
+                self._checked.add(name)
         return path

@@ -26,7 +26,7 @@ class Batch:
 
     def report(self, stage: str, done: float = 0.0) -> None:
         """Tell the callers how far the batch is, and stop it once none of them is waiting."""
-        if all(job.stopped() for job in self.jobs):
+        if self._stopped():
             raise Cancelled("the job was cancelled")
         if stage != self._progress.stage or done >= self._progress.done + _SMALLEST_ADVANCE:
             self._progress = Progress(stage, min(max(done, self._progress.done), 1.0))
@@ -38,7 +38,7 @@ class Batch:
         roles = ["generator"]
         if not self.options.raw:
             roles += ["entailment"] * (not self.options.fast) + ["questioner"] * naming
-        self.model.load_ahead(roles)
+        self.model.load_ahead(roles, self._stopped)
 
     def sizes(self, job: Job) -> Sizes:
         return job.meeting.tokens(self.model.vocabulary("generator")).sizes
@@ -64,6 +64,9 @@ class Batch:
                 if group:
                     self._check(group)
                     yield group
+
+    def _stopped(self) -> bool:
+        return all(job.stopped() for job in self.jobs)
 
     def _check(self, drafts: Sequence[Draft]) -> None:
         if self.options.raw:

@@ -13,14 +13,15 @@ from qss_runtime.request import Options, Order
 QUERY_AND_SUMMARY = Task("query+summary", parts=2, summary_part=1)
 SUMMARY_AND_QUERY = Task("summary+query", parts=2, summary_part=0)
 ANSWER = Task("summary|query", summary_part=0)
-QUESTION = Task("question", parts=3, most=80)
-_QUERIES = Task("queries", most=512)
-_QUERY = (Task("query", most=64), replace(QUERY_AND_SUMMARY, parts=1, most=64))
+QUESTION = Task("question", parts=3, most=80, streams=False)
+_QUERIES = Task("queries", most=512, streams=False)
+_QUERY = tuple(Task(name, most=64, streams=False) for name in ("query", QUERY_AND_SUMMARY.name))
+_SUMMARY = replace(SUMMARY_AND_QUERY, parts=1, streams=False)
 _PASSES: dict[Order, list[tuple[Task, ...]]] = {  # for each pass, the tasks that can serve
     "query+summary": [(QUERY_AND_SUMMARY,)],
     "summary+query": [(SUMMARY_AND_QUERY,)],
     "query-summary": [_QUERY, (ANSWER,)],
-    "summary-query": [(replace(SUMMARY_AND_QUERY, parts=1),), (Task("query|summary", most=64),)],
+    "summary-query": [(_SUMMARY,), (Task("query|summary", most=64),)],
 }
 _BEAMS = 2
 _QUESTION_BEAMS = 2

@@ -146,12 +146,31 @@ def test_a_shared_batch_equals_its_requests_alone(tiny_model):
     assert (type(alone[1]), type(alone[3])) == (InputError, Cancelled)
 
 
-def test_a_long_job_hands_over_pairs_before_it_has_read_most_spans(summarizer, monkeypatch):
+@pytest.mark.parametrize(("order", "before"), [("summary+query", []), ("summary-query", [6, 5])])
+def test_a_long_job_hands_over_its_first_pairs_early(summarizer, monkeypatch, order, before):
     events, wave = [], generator.Wave
     monkeypatch.setattr(generator, "Wave", lambda *given: events.append(len(given[3])) or wave(*given))
     monkeypatch.setattr(Job, "hand_over", lambda *_: events.append("pair"))
-    summarizer.suggest(TURNS, 11, options=RAW)
-    assert events == [3, *["pair"] * 3, 8, *["pair"] * 8]
+    summarizer.suggest(TURNS, 11, options=Options(raw=True, order=order))
+    assert events == [*before, 3, *["pair"] * 3, 8, *["pair"] * 8]
+
+
+@pytest.mark.parametrize(("precision", "expected"), [("int8", [3, 1]), ("float32", [1, 3])])
+def test_a_wave_keeps_to_its_budget(tiny_folders, monkeypatch, precision, expected):
+    sizes, wave = [], generator.Wave
+    monkeypatch.setattr(generator, "Wave", lambda *given: sizes.append(len(given[3])) or wave(*given))
+    monkeypatch.setattr(generator, "WAVE_TOKENS", 3000)
+    writer = generator.Generator(folder.Model(tiny_folders[precision], "cpu", 1, False), "generator")
+    sources = [generator.Source([9] * length) for length in (2000, 100, 100, 100)]
+    list(writer.write(generator.Task("topic", most=8), sources, "plain", 1, lambda *_: None))
+    assert sizes == expected
+
+
+def test_loading_takes_only_the_named_parts_and_can_be_stopped(tiny_model, monkeypatch):
+    opened = []
+    monkeypatch.setattr(folder, "Session", lambda path, *_, **__: opened.append(path.name))
+    folder.Model(tiny_model, "cpu", 1, False).load(["questioner", "entailment"], lambda: len(opened) == 2)
+    assert opened == ["questioner.step.onnx", "questioner.source.onnx"]
 
 
 @pytest.mark.parametrize("threads", [1, 2, 6])
