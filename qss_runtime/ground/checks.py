@@ -89,9 +89,20 @@ def _closed(said: str) -> str:
 
 
 def _claims(case: Case) -> list[list[Claim]]:
-    texts = [[text[a:b] for a, b in sentence_spans(text)] for text in case.candidates]
+    mended = [_without_stray_stops(text, case.passage) for text in case.candidates]
+    texts = [[text[a:b] for a, b in sentence_spans(text)] for text in mended]
     claims = {text: make_claim(text, case.passage, case.facts) for text in set().union(*texts)}
     return [[claims[text] for text in each] for each in texts]
+
+
+def _without_stray_stops(text: str, passage: Passage) -> str:
+    """The generator gets round a forbidden repeat with a full stop: "the office. of internal audit"."""
+
+    def mended(stop: re.Match[str]) -> str:
+        joined = re.compile(rf"\b{stop[1]} {stop[2]}\b", re.IGNORECASE)
+        return f"{stop[1]} " if any(joined.search(each.cleaned) for each in passage.excerpts) else stop[0]
+
+    return re.sub(r"\b(\w+)\. (?=([a-z]+)\b)", mended, text)
 
 
 def _odds(support: Support, contradicted: float) -> float:

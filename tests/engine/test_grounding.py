@@ -67,6 +67,13 @@ def test_a_false_sentence_does_not_pass_where_its_true_twin_does(true, false):
     assert written(false) == []
 
 
+def test_a_full_stop_is_taken_out_of_words_that_were_said_together():
+    assert written("The lower bid for the roof. is 81,000 dollars.") == [
+        "The lower bid for the roof is 81,000 dollars."
+    ]
+    assert len(written("Volunteers cleared the gutters. we should avoid vendor lock-in.")) == 2
+
+
 @pytest.mark.parametrize("subject", ["The Director", "Project Manager", "He", "Another speaker"])
 def test_a_statement_goes_to_whoever_made_it(subject):
     sentence = f"{subject} said that the lower bid for the roof was 81,000 dollars."
