@@ -1,17 +1,15 @@
 """Transformer layers in each precision. Activations are `[batch, tokens, width]`."""
 
-from math import gcd
 from typing import Any
 
 import numpy as np
 
 from qss_export.checkpoint import Checkpoint
 from qss_export.graph import Graph, WeightFile
-from qss_export.quantise import Floats, quantise, rotation
+from qss_export.quantise import Floats, block_for, quantise, rotation
 from qss_runtime.model.manifest import Precision, float_type
 
 _MIDDLE = np.uint8(128)
-_ROTATED = 32  # larger blocks cost more and are no more exact
 _MASKED = -60000.0  # finite in float16, so that a row with nothing to see is not NaN
 
 
@@ -47,9 +45,9 @@ class Layers(Graph):
         if self.precision != "int8":
             return self.exact_product(x, weight)
         width = weight.shape[1]
-        block = gcd(_ROTATED, width) if rotate else 1
+        block = block_for(width) if rotate else 1
         if (x, block) not in self._rounded:
-            self._rounded[x, block] = self.rounded(self._rotated(x, width, block), width)
+            self._rounded[x, block] = self.rounded(self.rotated(x, width, block), width)
         rounded, scale = self._rounded[x, block]
         return self.integer_product(rounded, scale, *quantise(weight, block))
 
@@ -63,7 +61,7 @@ class Layers(Graph):
         middles = self.op("Expand", _MIDDLE, self.op("Shape", scale))
         return self.op("QuantizeLinear", x, scale, middles, axis=-1, block_size=width), scale
 
-    def _rotated(self, x: str, width: int, block: int) -> str:
+    def rotated(self, x: str, width: int, block: int) -> str:
         if block == 1:
             return x
         x = self.op("Reshape", x, [0, 0, width // block, block])

@@ -1,12 +1,18 @@
 """Eight-bit weights that need no calibration data and cannot saturate on AVX2."""
 
 from functools import cache
+from math import gcd
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import hadamard
 
 Floats = NDArray[np.float32]
+
+
+def block_for(width: int) -> int:
+    """How many features are rotated together. More would cost time, and gain little."""
+    return gcd(32, width)
 
 
 @cache

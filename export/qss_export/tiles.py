@@ -10,6 +10,7 @@ value, and the zeros that fill a span's last tile score no higher than its avera
 import numpy as np
 
 from qss_export.layers import Layers
+from qss_export.quantise import block_for, quantise
 
 TILE = 256
 # AVX2 adds two products in 16 bits, so one side of each has 7 bits: the keys, and the probabilities.
@@ -21,24 +22,28 @@ def store(g: Layers, states: str, width: int, heads: int, layers: int) -> None:
     """One span's tiles, and for each layer three rows: the keys' scales, the values' and their mean."""
     tokens = g.op("Shape", states, start=1, end=2)
     padding = g.op("Concat", [0, 0], g.op("Mod", g.op("Neg", tokens), TILE), [0], axis=0)
-    evenly = g.op("Expand", g.op("Reciprocal", g.cast(tokens, np.float32)), g.op("Shape", states, end=2))
+    mean, block, depth = g.op("ReduceMean", states, [1]), block_for(width), width // heads
+    # One scale serves all the centred states, so no pass over a product is needed to undo it.
+    centred = g.rotated(g.op("Sub", states, mean), width, block)
+    rounded, step, zero = g.ops("DynamicQuantizeLinear", 3, centred)
     scales = []
     for layer in range(layers):
         for part, largest in _LARGEST.items():
             module = f"decoder.layers.{layer}.encoder_attn.{part}_proj"
-            x = g.op("Squeeze", g.product(states, g.checkpoint[f"{module}.weight"]), [0])
-            mean = g.op("MatMul", evenly, x)
-            x = g.op("Sub", x, mean)
-            scale = g.op("Div", g.op("ReduceMax", g.op("Abs", x), [0]), g.floats(largest))
-            x = g.op("Pad", g.op("QuantizeLinear", g.op("Div", x, scale), g.floats(1), np.int8(0)), padding)
-            scales.append(scale)
+            integers, steps = quantise(g.checkpoint[f"{module}.weight"], block)
+            x = g.op("com.microsoft.MatMulIntegerToFloat", rounded, integers, step, steps, zero)
+            sizes = g.op("ReduceMax", g.op("Abs", g.op("Reshape", x, [-1, heads, depth])), [0, 2])
+            scale = g.op("Expand", g.op("Div", sizes, g.floats(largest)), [1, heads, depth])
+            scales.append(g.op("Reshape", scale, [1, width]))
+            x = g.op("Mul", g.op("Squeeze", x, [0]), g.op("Reciprocal", scales[-1]))
+            x = g.op("Pad", g.op("QuantizeLinear", x, g.floats(1), np.int8(0)), padding)
             if part == "k":  # their mean moves all of a row's scores alike, so it is not kept
                 x = g.op("Transpose", g.op("Reshape", x, [-1, TILE, width]), perm=[0, 2, 1])
                 x = g.op("Reshape", x, [0, heads, -1, TILE])
             else:
-                x = g.op("Reshape", x, [-1, TILE, heads, width // heads])
+                x = g.op("Reshape", x, [-1, TILE, heads, depth])
                 x = g.op("Transpose", x, perm=[0, 2, 1, 3])
-                scales.append(g.op("Add", mean, g.floats(g.checkpoint[f"{module}.bias"])))
+                scales.append(g.op("Squeeze", g.linear(mean, module)[0], [0]))
             g.output(f"source.{layer}.{part}", x, np.int8)
     g.output("scales", g.op("Unsqueeze", g.op("Concat", *scales, axis=0), [0]), np.float32)
 
