@@ -1,8 +1,8 @@
 """The BART and LED decoder: one graph stores a span's keys and values, the other takes one step.
 
 A step has `[spans, rows]` tokens. The rows of a span are its beams, or the tokens of a given opening.
-They lie on attention's query axis, so that a span's source is stored and read once. Every cache is written
-in place: the runtime binds each `NAME.out` to the buffer of `NAME`.
+They lie on attention's query axis, so that a span's source is stored and read once. A cache that is
+an input is written in place: the runtime binds each `NAME.out` to the buffer of `NAME`.
 """
 
 import numpy as np

@@ -34,7 +34,7 @@ def store(g: Layers, states: str, width: int, heads: int, layers: int) -> None:
             x = g.op("com.microsoft.MatMulIntegerToFloat", rounded, integers, step, steps, zero)
             sizes = g.op("ReduceMax", g.op("Abs", g.op("Reshape", x, [-1, heads, depth])), [0, 2])
             scale = g.op("Expand", g.op("Div", sizes, g.floats(largest)), [1, heads, depth])
-            scales.append(g.op("Reshape", scale, [1, width]))
+            scales.append(g.op("Reshape", scale, [1, width]))  # one for each head
             x = g.op("Mul", g.op("Squeeze", x, [0]), g.op("Reciprocal", scales[-1]))
             x = g.op("Pad", g.op("QuantizeLinear", x, g.floats(1), np.int8(0)), padding)
             if part == "k":  # their mean moves all of a row's scores alike, so it is not kept

@@ -15,20 +15,20 @@ class PaddedSources:
     ) -> None:
         names, heads, width = decoder.caches("source"), decoder.heads, decoder.width
         if precision == "int8":  # as format 1 laid it out
-            self.buffers = memory.caches(names, (spans, heads, longest, width // heads), np.int8)
-            self.buffers |= memory.caches(["scales"], (spans, len(names), width), np.float32)
+            self._buffers = memory.caches(names, (spans, heads, longest, width // heads), np.int8)
+            self._buffers |= memory.caches(["scales"], (spans, len(names), width), np.float32)
         else:
-            self.buffers = memory.caches(names, (spans, longest, width), float_type(precision))
+            self._buffers = memory.caches(names, (spans, longest, width), float_type(precision))
         self._active = np.arange(spans)
 
     def place_of(self, span: int) -> dict[str, Buffer]:
-        return {name: each.view((1, *each.shape[1:]), span) for name, each in self.buffers.items()}
+        return {name: each.view((1, *each.shape[1:]), span) for name, each in self._buffers.items()}
 
     def keep(self, places: Array) -> None:
         self._active = self._active[places]
 
     def inputs(self) -> dict[str, Buffer]:
-        return self.buffers | {"active": Buffer.of(self._active)}
+        return self._buffers | {"active": Buffer.of(self._active)}
 
 
 class TiledSources:

@@ -1,6 +1,7 @@
 """Running any of the encoders over rows of tokens."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -24,9 +25,8 @@ def encode(
     order = sorted(range(len(rows)), key=lambda i: -len(rows[i].ids))
     batches = _batches([rows[i] for i in order], _GPU_BATCH_TOKENS if model.place == "cuda" else 0)
     outputs: list[Array] = []
-    for batch in model.map(
-        role, "encoder", lambda batch: _run(session, batch, reach or 1, separator), batches
-    ):
+    run = partial(_run, session, multiple=reach or 1, separator=separator)
+    for batch in model.map(role, "encoder", run, batches):
         outputs += batch
         tick(len(outputs) / len(rows))
     return [outputs[place] for place in np.argsort(order)]
